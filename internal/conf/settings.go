@@ -1,0 +1,25 @@
+// Package conf declares the settings of a session.
+package conf
+
+import "time"
+
+// Settings are the values that one query runs under. They never change once
+// the query has them, so any goroutine may read them.
+type Settings struct {
+	ANSI          bool
+	CaseSensitive bool
+	TimeZone      *time.Location
+	// Now is when the query began, which current_timestamp returns throughout.
+	Now time.Time
+	// BatchRows is the most rows that a source or operator puts in one batch.
+	BatchRows int
+	// ExcludedRules names optimizer rules to leave out; "*" stands for all.
+	ExcludedRules []string
+	// FilterPushdown lets scans apply filters themselves.
+	FilterPushdown bool
+}
+
+// Default returns the settings of a new session in UTC.
+func Default() *Settings {
+	return &Settings{ANSI: true, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, FilterPushdown: true}
+}

@@ -1,0 +1,78 @@
+package expr
+
+import (
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// NewCall binds a scalar function to args, casting them as it asks.
+func NewCall(settings *conf.Settings, name string, args ...Expr) (*Call, error) {
+	definition := function.Lookup(name)
+	if definition == nil || definition.BindScalar == nil {
+		return nil, sqlerr.Internal.New("There is no scalar function %s.", name)
+	}
+	bound, err := definition.BindScalar(NewRequest(settings, name, args))
+	if err != nil {
+		return nil, err
+	}
+	args, err = CastAll(settings, args, bound.Args)
+	return &Call{Function: bound, Args: args}, err
+}
+
+// NewAggregate binds an aggregate function to args, casting them as it asks.
+// Its column is named after the function.
+func NewAggregate(settings *conf.Settings, name string, args ...Expr) (Aggregate, error) {
+	definition := function.Lookup(name)
+	if definition == nil || definition.BindAggregate == nil {
+		return Aggregate{}, sqlerr.Internal.New("There is no aggregate function %s.", name)
+	}
+	bound, err := definition.BindAggregate(NewRequest(settings, name, args))
+	if err != nil {
+		return Aggregate{}, err
+	}
+	args, err = CastAll(settings, args, bound.Args)
+	return Aggregate{Column: NewColumn(name, bound.Result, bound.Nullable), Function: bound, Args: args}, err
+}
+
+// NewRequest describes a call to the function that is to bind it.
+func NewRequest(settings *conf.Settings, name string, args []Expr) *function.Request {
+	request := &function.Request{Name: strings.ToLower(name), Settings: settings, Args: make([]function.Argument, len(args))}
+	for i, arg := range args {
+		request.Args[i] = function.Argument{Type: arg.Type(), Nullable: arg.Nullable()}
+		switch x := arg.(type) {
+		case *Literal:
+			request.Args[i].Constant, request.Args[i].Value = true, x.Value
+		case *Column:
+			request.Args[i].Name = x.Name
+		}
+	}
+	return request
+}
+
+// Cast returns e as a value of another type, or e itself if it has that type.
+func Cast(settings *conf.Settings, e Expr, to types.Type) (Expr, error) {
+	if e.Type().Equal(to) {
+		return e, nil
+	}
+	bound, err := function.BindCast(e.Type(), to, false, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Call{Function: bound, Args: []Expr{e}}, nil
+}
+
+// CastAll casts each expression to its type.
+func CastAll(settings *conf.Settings, exprs []Expr, to []types.Type) ([]Expr, error) {
+	result := make([]Expr, len(exprs))
+	for i, e := range exprs {
+		var err error
+		if result[i], err = Cast(settings, e, to[i]); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}

@@ -1,0 +1,50 @@
+package expr
+
+import "github.com/carbidesql/carbide/internal/column/types"
+
+// Types returns the type of each expression.
+func Types[E Expr](exprs []E) []types.Type {
+	result := make([]types.Type, len(exprs))
+	for i, e := range exprs {
+		result[i] = e.Type()
+	}
+	return result
+}
+
+// Defined returns the column that each item defines.
+func Defined(items []Named) []*Column {
+	columns := make([]*Column, len(items))
+	for i, item := range items {
+		columns[i] = item.Column
+	}
+	return columns
+}
+
+// Definitions returns the expression of each item.
+func Definitions(items []Named) []Expr {
+	exprs := make([]Expr, len(items))
+	for i, item := range items {
+		exprs[i] = item.Expr
+	}
+	return exprs
+}
+
+// PassOn returns items that pass the columns on unchanged.
+func PassOn(columns []*Column) []Named {
+	items := make([]Named, len(columns))
+	for i, column := range columns {
+		items[i] = Named{column, column}
+	}
+	return items
+}
+
+// OrNull returns the columns as the far side of an outer join has them.
+func OrNull(columns []*Column) []*Column {
+	result := make([]*Column, len(columns))
+	for i, column := range columns {
+		nullable := *column
+		nullable.Field.Nullable = true
+		result[i] = &nullable
+	}
+	return result
+}

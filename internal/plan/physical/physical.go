@@ -1,0 +1,210 @@
+// Package physical holds plans that say how a query runs. They are plain data:
+// each worker's state lives in the exec packages.
+package physical
+
+import (
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
+	"github.com/carbidesql/carbide/internal/plan/source"
+)
+
+// Plan is an operator with its inputs.
+type Plan interface {
+	Output() []*expr.Column
+	Inputs() []Plan
+	EstimatedRows() float64
+}
+
+// Node is what every operator has.
+type Node struct {
+	// Columns are those of the operator's batches, in order.
+	Columns []*expr.Column
+	// Rows is the optimizer's estimate, which only ever guides speed.
+	Rows float64
+}
+
+// Output implements Plan.
+func (n *Node) Output() []*expr.Column { return n.Columns }
+
+// EstimatedRows implements Plan.
+func (n *Node) EstimatedRows() float64 { return n.Rows }
+
+// RuntimeFilterID ties an operator that learns a filter to the scans that use it.
+// The zero value stands for no filter.
+type RuntimeFilterID int
+
+// RuntimeFilterUse applies a filter to one of a scan's Selection.Columns. A
+// join's filter exists once its build side has run, which is before anything
+// on its probe side starts; a scan ignores a filter that does not exist.
+type RuntimeFilterUse struct {
+	ID     RuntimeFilterID
+	Column *expr.Column
+}
+
+// Scan reads a table.
+type Scan struct {
+	Node
+	Name           string
+	Table          source.Table
+	Selection      source.Selection
+	RuntimeFilters []RuntimeFilterUse
+}
+
+// Values is rows of expressions that read no column.
+type Values struct {
+	Node
+	Lists [][]expr.Expr
+}
+
+// Range is the BIGINT values from Start up to End.
+type Range struct {
+	Node
+	Start, End, Step int64
+}
+
+// Filter keeps the rows that pass all terms. Its columns are a subset of its input's.
+type Filter struct {
+	Node
+	Input Plan
+	Terms []expr.Expr
+}
+
+// Project computes each of its columns.
+type Project struct {
+	Node
+	Input Plan
+	Exprs []expr.Expr
+}
+
+// Expand returns every row once for each list of expressions.
+type Expand struct {
+	Node
+	Input Plan
+	Lists [][]expr.Expr
+}
+
+// Generate is logical.Generate. Its columns are a subset of its input's, then Generated.
+type Generate struct {
+	Node
+	Input        Plan
+	Collection   expr.Expr
+	Generated    []*expr.Column
+	WithPosition bool
+	Outer        bool
+}
+
+// Phase is one half of an aggregation.
+type Phase uint8
+
+// The phases.
+const (
+	Partial Phase = iota // each worker combines the rows that it sees
+	Final                // the workers' groups are merged
+)
+
+// Aggregate is one phase of a hash aggregation. The planner always builds
+// Final over Exchange over Partial, with the same keys and calls in both.
+// The columns are the keys, then the calls; below Final the calls are states.
+type Aggregate struct {
+	Node
+	Input Plan
+	Phase Phase
+	Keys  []expr.Named
+	Calls []expr.Aggregate
+}
+
+// Distribution is how an Exchange deals out rows.
+type Distribution uint8
+
+// The distributions.
+const (
+	SinglePartition Distribution = iota
+	HashPartitioning
+	RangePartitioning
+	Broadcast
+)
+
+// Exchange brings together the rows that the operator above must see together.
+// On one machine that operator does it in memory, as part of its own work.
+type Exchange struct {
+	Node
+	Input        Plan
+	Distribution Distribution
+	Keys         []expr.Expr    // of HashPartitioning
+	Order        []expr.SortKey // of RangePartitioning
+}
+
+// Join is a hash join with one table shared by all workers or, without keys, a
+// nested-loop join. Either side can be built for every type but LeftSingle and
+// a NullAware join, which build the right. The built input is a Broadcast
+// Exchange. The columns are a subset of the logical join's, in any order.
+type Join struct {
+	Node
+	Left, Right Plan
+	Type        logical.JoinType
+	BuildLeft   bool
+	Keys        []JoinKey
+	// Terms must also hold of a pair with equal keys.
+	Terms  []expr.Expr
+	Exists *expr.Column
+	// NullAware makes a LeftAnti join with one key and no terms mean NOT IN:
+	// a NULL on either side counts as a match.
+	NullAware bool
+}
+
+// JoinKey is a pair of expressions of one type that must be equal.
+type JoinKey struct {
+	Left, Right expr.Expr
+	NullSafe    bool // <=>, not =
+	// Filter is learnt from the built side's values of this key.
+	Filter RuntimeFilterID
+}
+
+// Sort orders all rows, over a RangePartitioning Exchange. Its columns are a
+// subset of its input's.
+type Sort struct {
+	Node
+	Input Plan
+	Keys  []expr.SortKey
+}
+
+// TopN is a Sort that skips Offset rows and keeps the next Count.
+type TopN struct {
+	Node
+	Input         Plan
+	Keys          []expr.SortKey
+	Offset, Count int64
+	// Filter is learnt from the worst value of the first key that is still kept.
+	Filter RuntimeFilterID
+}
+
+// Limit skips Offset rows and keeps the next Count, which may be logical.NoLimit.
+type Limit struct {
+	Node
+	Input         Plan
+	Offset, Count int64
+}
+
+// Union returns the rows of each branch in turn.
+type Union struct {
+	Node
+	Branches []Plan
+}
+
+// Window sorts each partition and computes the calls, over a HashPartitioning
+// or SinglePartition Exchange. Its columns are a subset of its input's and the calls'.
+type Window struct {
+	Node
+	Input       Plan
+	PartitionBy []expr.Expr
+	OrderBy     []expr.SortKey
+	Calls       []expr.Window
+}
+
+// Write stores the rows and returns none.
+type Write struct {
+	Node
+	Input Plan
+	Names []string
+	Sink  source.Sink
+}

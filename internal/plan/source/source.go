@@ -1,0 +1,142 @@
+// Package source is what the engine asks of anything it reads or writes.
+package source
+
+import (
+	"context"
+
+	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/metrics"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+)
+
+// Table is a relation that can be scanned. It is safe for concurrent use.
+type Table interface {
+	// Format is the name that explain shows, such as "parquet".
+	Format() string
+	// Locations are the files or folders that the user named.
+	Locations() []string
+	Schema() []types.Field
+	// IsPartition reports whether a field of the schema comes from folder names.
+	IsPartition(field int) bool
+	// Statistics estimates what is left of the table after the selection's
+	// partition filters, from metadata alone. Its other filters are ignored.
+	Statistics(context.Context, Selection) (Statistics, error)
+	// Scan prunes the table and cuts what is left into splits.
+	Scan(context.Context, Request) (Scan, error)
+}
+
+// Selection is the part of a table that a query wants.
+type Selection struct {
+	// Columns are all that the output and the filters use, and Fields the
+	// place of each in the table's schema.
+	Columns []*expr.Column
+	Fields  []int
+	// PartitionFilters use partition columns only; Filters are the rest. All
+	// are deterministic, and a scan returns exactly the rows that pass them.
+	// One that may fail must run after those before it, and after those that cannot.
+	PartitionFilters, Filters []expr.Expr
+	// Output is the columns of the batches, a subset of Columns in any order.
+	Output []*expr.Column
+}
+
+// Request is a Selection about to run.
+type Request struct {
+	Selection
+	RuntimeFilters []RuntimeFilter
+	Settings       *conf.Settings
+	Threads        int
+	// Memory lasts until the scan's last batch has been consumed.
+	Memory  *memory.Account
+	Metrics *metrics.Set
+}
+
+// RuntimeFilter is knowledge, gained while the query runs, that some values of
+// a column cannot reach the result: the keys of a join's build side, or a
+// top-N's threshold. A scan uses it only as far as that pays. It never passes
+// NULL unless PassesNull, and is safe for concurrent use.
+type RuntimeFilter interface {
+	Column() *expr.Column
+	PassesNull() bool
+	// Bounds returns inclusive limits on the values that pass, nil where there
+	// is none. They may tighten from one call to the next.
+	Bounds() (low, high vector.Value)
+	// Select writes the rows of a flat vector that may pass to selected, which
+	// has room for all and memory.Padding more, and returns their number. A
+	// value that it has dropped once would be dropped ever after.
+	Select(values *vector.Vector, selected []uint32) int
+}
+
+// Scan is a table cut into splits. In order, they give the table's rows in order.
+type Scan interface {
+	Splits() int
+	// NewReader returns one worker's reader.
+	NewReader() (Reader, error)
+}
+
+// Reader reads splits, one after another.
+type Reader interface {
+	// Read lends each batch of a split to emit, and stops at its first error,
+	// which it returns unchanged. No batch is empty or over Settings.BatchRows.
+	Read(ctx context.Context, split int, emit func(*vector.Batch) error) error
+}
+
+// Statistics are estimates for the optimizer. No answer may depend on them.
+type Statistics struct {
+	Rows  float64
+	Bytes int64 // on disk
+	// Columns follow Selection.Columns.
+	Columns []ColumnStatistics
+}
+
+// ColumnStatistics describe one column. The zero value means nothing is known.
+type ColumnStatistics struct {
+	Min, Max     vector.Value
+	NullFraction float64
+	Distinct     float64
+	// Width is the average bytes of a string's value.
+	Width float64
+}
+
+// Catalog finds tables in files for the analyzer.
+type Catalog interface {
+	// Open returns the table at the paths. An empty format is worked out from
+	// the files' names, and a nil schema from their contents.
+	Open(ctx context.Context, format string, paths []string, schema []types.Field,
+		options map[string]string, settings *conf.Settings) (Table, error)
+}
+
+// Sink is a place that a query's rows are written to.
+type Sink interface {
+	Format() string
+	Location() string
+	// Begin starts a write of which nothing shows before Commit. It returns
+	// nil when the save mode says that there is nothing to do.
+	Begin(context.Context, WriteRequest) (Write, error)
+}
+
+// WriteRequest describes the rows to be written.
+type WriteRequest struct {
+	Schema   []types.Field
+	Settings *conf.Settings
+	Memory   *memory.Account
+	Metrics  *metrics.Set
+}
+
+// Write is a write in progress. It ends with Commit or Abort, after its writers.
+type Write interface {
+	// NewWriter starts a part. Read in the order of their numbers, the parts
+	// give the rows in order. Workers call it concurrently.
+	NewWriter(part int) (Writer, error)
+	Commit() error
+	// Abort also releases the writers that were never closed.
+	Abort()
+}
+
+// Writer writes one part, for one worker.
+type Writer interface {
+	Write(*vector.Batch) error
+	Close() error
+}
