@@ -1,0 +1,6 @@
+package catalog
+
+import "github.com/carbidesql/carbide/internal/lake/files"
+
+// encoders make a sink's format from the user's options.
+var encoders = map[string]func(files.Options) (files.Encoder, error){}

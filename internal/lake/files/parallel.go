@@ -1,0 +1,33 @@
+package files
+
+import (
+	"context"
+	"runtime"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// Workers returns how many goroutines Parallel uses for so many tasks.
+func Workers(tasks int) int { return min(runtime.GOMAXPROCS(0), tasks) }
+
+// Parallel runs tasks on every core while a query is being planned, in order of
+// their numbers. The first error or panic stops the rest and is the result.
+func Parallel(ctx context.Context, tasks int, run func(worker, task int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for worker := range Workers(tasks) {
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			for task := int(taken.Add(1)) - 1; task < tasks && err == nil; task = int(taken.Add(1)) - 1 {
+				if err = ctx.Err(); err == nil {
+					err = run(worker, task)
+				}
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
