@@ -1,0 +1,233 @@
+package conf
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// Keys that other packages name.
+const (
+	TimeZoneKey = "spark.sql.session.timeZone"
+	ANSIKey     = "spark.sql.ansi.enabled"
+)
+
+// maxBatchRows keeps a batch's vectors near the size of a processor's cache.
+const maxBatchRows = 1 << 16
+
+// Setting declares one key.
+type Setting struct {
+	Key string
+	// Default is empty for a setting that starts without a value.
+	Default string
+	Doc     string
+	// apply checks a value and records its effect, if it has one.
+	apply func(s *Settings, key, value string) error
+}
+
+// Declared returns the settings that Carbide knows, in the order of their keys.
+var Declared = sync.OnceValue(func() []Setting {
+	all := slices.Concat(effective(), readByClients(), withoutEffect(), fixedAtDefault())
+	slices.SortFunc(all, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
+	return all
+})
+
+func lookup(key string) (Setting, bool) {
+	all := Declared()
+	if i, ok := slices.BinarySearchFunc(all, key, func(s Setting, key string) int { return strings.Compare(s.Key, key) }); ok {
+		return all[i], true
+	}
+	return Setting{}, false
+}
+
+func effective() []Setting {
+	return []Setting{
+		{ANSIKey, "true", "Raise an error on overflow, division by zero and invalid casts, instead of wrapping or returning NULL.",
+			boolean(func(s *Settings, on bool) { s.ANSI = on })},
+		{"spark.sql.caseSensitive", "false", "Tell apart names that differ only in case.",
+			boolean(func(s *Settings, on bool) { s.CaseSensitive = on })},
+		{TimeZoneKey, machineZone(), "The zone in which timestamps are read and shown: a region such as Europe/Paris, or an offset such as +01:00.",
+			applyTimeZone},
+		{"spark.sql.optimizer.excludedRules", "", "Optimizer rules to leave out, separated by commas; * stands for all.",
+			applyExcludedRules},
+		{"spark.sql.parquet.filterPushdown", "true", "Let scans apply filters themselves and skip what cannot match.",
+			boolean(func(s *Settings, on bool) { s.FilterPushdown = on })},
+		{"spark.carbide.batchRows", strconv.Itoa(Default().BatchRows), "The most rows that an operator puts in one batch.",
+			applyBatchRows},
+	}
+}
+
+func readByClients() []Setting {
+	const doc = "Read by the PySpark client."
+	flag, number := boolean(func(*Settings, bool) {}), integer
+	return []Setting{
+		{"spark.connect.session.planCompression.threshold", "-1", doc, only("-1")},
+		{"spark.connect.session.planCompression.defaultAlgorithm", "NONE", doc, only("NONE")},
+		{"spark.sql.connect.serverStacktrace.enabled", "true", doc, flag},
+		{"spark.sql.execution.arrow.pyspark.enabled", "false", doc, flag},
+		{"spark.sql.execution.arrow.pyspark.selfDestruct.enabled", "false", doc, flag},
+		{"spark.sql.execution.pandas.convertToArrowArraySafely", "true", doc, flag},
+		{"spark.sql.execution.pandas.inferPandasDictAsMap", "false", doc, flag},
+		{"spark.sql.execution.pandas.structHandlingMode", "legacy", doc, oneOf("legacy", "row", "dict")},
+		{"spark.sql.execution.pyspark.binaryAsBytes", "true", doc, flag},
+		{"spark.sql.execution.pythonUDF.arrow.enabled", "false", doc, flag},
+		{"spark.sql.execution.pythonUDTF.arrow.enabled", "false", doc, flag},
+		{"spark.sql.pyspark.inferNestedDictAsStruct.enabled", "false", doc, flag},
+		{"spark.sql.pyspark.jvmStacktrace.enabled", "false", doc, flag},
+		{"spark.sql.pyspark.legacy.inferArrayTypeFromFirstElement.enabled", "false", doc, flag},
+		{"spark.sql.pyspark.legacy.inferMapTypeFromFirstPair.enabled", "false", doc, flag},
+		{"spark.sql.pyspark.plotting.max_rows", "1000", doc, number},
+		{"spark.sql.repl.eagerEval.enabled", "false", doc, flag},
+		{"spark.sql.repl.eagerEval.maxNumRows", "20", doc, number},
+		{"spark.sql.repl.eagerEval.truncate", "20", doc, number},
+		// Above Spark's 1 MiB, so that local data arrives inside its plan and not as an artifact.
+		{"spark.sql.session.localRelationCacheThreshold", "67108864", doc, number},
+		{"spark.sql.session.localRelationChunkSizeRows", "10000", doc, number},
+		{"spark.sql.session.localRelationChunkSizeBytes", "16777216", doc, number},
+		{"spark.sql.session.localRelationBatchOfChunksSizeBytes", "1073741824", doc, number},
+		{"spark.sql.session.localRelationSizeLimit", "3221225472", doc, number},
+	}
+}
+
+// withoutEffect are the tuning settings that programs commonly read back.
+// Undeclared ones are accepted too, but have no default to show.
+func withoutEffect() []Setting {
+	const doc = "Tunes how Spark runs a query. It has no effect here."
+	flag, anything := boolean(func(*Settings, bool) {}), func(*Settings, string, string) error { return nil }
+	return []Setting{
+		{"spark.sql.adaptive.advisoryPartitionSizeInBytes", "67108864b", doc, anything},
+		{"spark.sql.adaptive.coalescePartitions.enabled", "true", doc, flag},
+		{"spark.sql.adaptive.enabled", "true", doc, flag},
+		{"spark.sql.adaptive.skewJoin.enabled", "true", doc, flag},
+		{"spark.sql.autoBroadcastJoinThreshold", "10485760b", doc, anything},
+		{"spark.sql.broadcastTimeout", "300", doc, anything},
+		{"spark.sql.cbo.enabled", "false", doc, flag},
+		{"spark.sql.codegen.wholeStage", "true", doc, flag},
+		{"spark.sql.execution.arrow.maxRecordsPerBatch", "10000", doc, integer},
+		{"spark.sql.files.maxPartitionBytes", "134217728b", doc, anything},
+		{"spark.sql.shuffle.partitions", "200", doc, integer},
+	}
+}
+
+// fixedAtDefault are the settings that change results in Spark, and of which
+// Carbide implements the default only.
+func fixedAtDefault() []Setting {
+	keysByDefault := map[string][]string{
+		"true": {
+			"allowNamedFunctionArguments", "chunkBase64String.enabled", "crossJoin.enabled",
+			"decimalOperations.allowPrecisionLoss", "groupByAliases", "groupByOrdinal", "icu.caseMappings.enabled",
+			"jsonGenerator.ignoreNullFields", "lateralColumnAlias.enableImplicitResolution",
+			"legacy.followThreeValuedLogicInArrayExists", "legacy.sizeOfNull", "legacy.viewSchemaBindingMode",
+			"legacy.viewSchemaCompensation", "orderByOrdinal", "parquet.inferTimestampNTZ.enabled",
+			"parquet.int96AsTimestamp", "readSideCharPadding", "retainGroupColumns", "selfJoinAutoResolveAmbiguity",
+			"sources.partitionColumnTypeInference.enabled", "variable.substitute",
+		},
+		"false": {
+			"ansi.doubleQuotedIdentifiers", "ansi.enforceReservedKeywords", "ansi.relationPrecedence", "charAsVarchar",
+			"execution.arrow.useLargeVarTypes", "files.ignoreCorruptFiles", "files.ignoreInvalidPartitionPaths",
+			"files.ignoreMissingFiles", "function.concatBinaryAsString", "function.eltOutputAsString",
+			"legacy.allowNegativeScaleOfDecimal", "legacy.allowParameterlessCount",
+			"legacy.allowStarWithSingleTableIdentifierInCount", "legacy.bangEqualsNot",
+			"legacy.castComplexTypesToString.enabled", "legacy.charVarcharAsString", "legacy.codingErrorAction",
+			"legacy.createHiveTableByDefault", "legacy.interval.enabled", "legacy.javaCharsets",
+			"legacy.negativeIndexInArrayInsert", "legacy.parquet.nanosAsLong", "legacy.parser.havingWithoutGroupByAsWhere",
+			"legacy.raiseErrorWithoutErrorClass", "legacy.setopsPrecedence.enabled", "legacy.statisticalAggregate",
+			"parquet.binaryAsString", "parquet.fieldId.read.enabled", "parquet.int96TimestampConversion",
+			"parquet.mergeSchema", "parquet.writeLegacyFormat", "parser.escapedStringLiterals",
+			"parser.quotedRegexColumnNames", "preserveCharVarcharTypeInfo",
+		},
+		"CORRECTED": {
+			"legacy.ctePrecedencePolicy", "legacy.timeParserPolicy", "parquet.datetimeRebaseModeInRead",
+			"parquet.datetimeRebaseModeInWrite", "parquet.int96RebaseModeInRead", "parquet.int96RebaseModeInWrite",
+		},
+		"":                {"binaryOutputStyle"},
+		"0":               {"files.maxRecordsPerFile"},
+		"ANSI":            {"storeAssignmentPolicy"},
+		"EXCEPTION":       {"mapKeyDedupPolicy"},
+		"STATIC":          {"sources.partitionOverwriteMode"},
+		"TIMESTAMP_LTZ":   {"timestampType"},
+		"_corrupt_record": {"columnNameOfCorruptRecord"},
+		"parquet":         {"sources.default"},
+		"snappy":          {"parquet.compression.codec"},
+		"spark_catalog":   {"defaultCatalog"},
+	}
+	var settings []Setting
+	for value, keys := range keysByDefault {
+		for _, key := range keys {
+			settings = append(settings, Setting{"spark.sql." + key, value, "Only Spark's default is supported.", only(value)})
+		}
+	}
+	return settings
+}
+
+// Families of keys that are judged without being declared one by one.
+var (
+	changingResults = []string{"spark.sql.legacy.", "spark.sql.ansi.", "spark.sql.parser.", "spark.sql.decimalOperations."}
+	fixedAtStart    = []string{"spark.driver.", "spark.executor.", "spark.memory.", "spark.sql.warehouse.dir", "spark.sql.extensions"}
+)
+
+func inFamily(key string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+func boolean(set func(*Settings, bool)) func(*Settings, string, string) error {
+	return func(s *Settings, key, value string) error {
+		word := strings.ToLower(strings.TrimSpace(value))
+		if word != "true" && word != "false" {
+			return sqlerr.SettingTypeMismatch.New("%s takes true or false, not '%s'.", key, value)
+		}
+		set(s, word == "true")
+		return nil
+	}
+}
+
+func integer(_ *Settings, key, value string) error {
+	if _, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64); err != nil {
+		return sqlerr.SettingTypeMismatch.New("%s takes a whole number, not '%s'.", key, value)
+	}
+	return nil
+}
+
+func oneOf(options ...string) func(*Settings, string, string) error {
+	return func(_ *Settings, key, value string) error {
+		if !slices.Contains(options, value) {
+			return sqlerr.SettingNotAnOption.New("%s takes one of %s, not '%s'.", key, strings.Join(options, ", "), value)
+		}
+		return nil
+	}
+}
+
+func only(supported string) func(*Settings, string, string) error {
+	return func(_ *Settings, key, value string) error {
+		if !strings.EqualFold(strings.TrimSpace(value), supported) {
+			return sqlerr.Unsupported.New("Setting %s to '%s' is not supported; only its default, '%s', is.", key, value, supported)
+		}
+		return nil
+	}
+}
+
+func applyTimeZone(s *Settings, key, value string) error {
+	zone, ok := ParseTimeZone(value)
+	if !ok {
+		return sqlerr.SettingTimeZone.New("%s takes a region such as Europe/Paris or an offset such as +01:00, not '%s'.", key, value)
+	}
+	s.TimeZone = zone
+	return nil
+}
+
+func applyExcludedRules(s *Settings, _, value string) error {
+	s.ExcludedRules = strings.Fields(strings.ReplaceAll(value, ",", " "))
+	return nil
+}
+
+func applyBatchRows(s *Settings, key, value string) error {
+	rows, err := strconv.Atoi(strings.TrimSpace(value))
+	if err != nil || rows < 1 || rows > maxBatchRows {
+		return sqlerr.SettingTypeMismatch.New("%s takes a number from 1 to %d, not '%s'.", key, maxBatchRows, value)
+	}
+	s.BatchRows = rows
+	return nil
+}

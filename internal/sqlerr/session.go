@@ -1,0 +1,10 @@
+package sqlerr
+
+// Classes of settings, commands and the Spark Connect protocol.
+var (
+	SettingNotFound     = &Class{"SQL_CONF_NOT_FOUND", "42K0I", NoSuchElement}
+	SettingTypeMismatch = &Class{"INVALID_CONF_VALUE.TYPE_MISMATCH", "22022", IllegalArgument}
+	SettingTimeZone     = &Class{"INVALID_CONF_VALUE.TIME_ZONE", "22022", IllegalArgument}
+	SettingNotAnOption  = &Class{"INVALID_CONF_VALUE.OUT_OF_RANGE_OF_OPTIONS", "22022", IllegalArgument}
+	CannotModifySetting = &Class{"CANNOT_MODIFY_CONFIG", "46110", Analysis}
+)
