@@ -2,22 +2,76 @@ package catalog
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
+
+// sparkFormats are those that Spark or its usual extensions know by name.
+var sparkFormats = []string{"avro", "binaryfile", "csv", "delta", "iceberg", "jdbc", "json", "noop", "orc", "parquet", "text", "xml"}
 
 // Files is the catalog of tables that are named by their paths.
 type Files struct{}
 
 // Open implements source.Catalog.
-func (Files) Open(_ context.Context, format string, _ []string, _ []types.Field, _ map[string]string, _ *conf.Settings) (source.Table, error) {
-	return nil, sqlerr.Unsupported.New("Reading %s files is not supported.", format)
+func (Files) Open(ctx context.Context, format string, paths []string, schema []types.Field,
+	given map[string]string, settings *conf.Settings,
+) (source.Table, error) {
+	format, options := strings.ToLower(format), files.NewOptions(given)
+	if format != "" && readers[format] == nil {
+		return nil, unknownFormat("Reading", format, readers)
+	}
+	listing, err := files.List(ctx, paths, options)
+	if err != nil {
+		return nil, err
+	}
+	newFormat := readers[format]
+	if format == "" {
+		listing.Strict = true
+		if format, err = recognize(ctx, listing, strings.Join(paths, ", ")); err != nil {
+			return nil, err
+		}
+		if newFormat = guessers[format]; newFormat == nil {
+			newFormat = readers[format]
+		}
+		if newFormat == nil {
+			return nil, unknownFormat("Reading", format, readers)
+		}
+	}
+	reader, err := newFormat(options)
+	if err != nil {
+		return nil, err
+	}
+	return listing.Table(ctx, format, reader, schema, settings)
 }
 
-// NewSink returns the folder at path as a place to write to.
-func NewSink(format, path, mode string, partitionBy []string, options map[string]string) (source.Sink, error) {
-	return nil, sqlerr.Unsupported.New("Writing %s files is not supported.", format)
+// NewSink returns the folder at path as a place to write to. An empty format
+// is Parquet, and an empty mode refuses a path that exists.
+func NewSink(format, path, mode string, partitionBy []string, given map[string]string) (source.Sink, error) {
+	format, options := strings.ToLower(format), files.NewOptions(given)
+	if format == "" {
+		format = "parquet"
+	}
+	if encoders[format] == nil {
+		return nil, unknownFormat("Writing", format, encoders)
+	}
+	encoder, err := encoders[format](options)
+	if err != nil {
+		return nil, err
+	}
+	return files.NewSink(format, encoder, path, mode, partitionBy, options)
+}
+
+func unknownFormat[F any](action, format string, known map[string]F) error {
+	names := strings.Join(slices.Sorted(maps.Keys(known)), ", ")
+	if slices.Contains(sparkFormats, format) {
+		return sqlerr.Unsupported.New("%s the format `%s` is not supported. Use one of: %s.", action, format, names)
+	}
+	return sqlerr.DataSourceNotFound.New("There is no data source `%s`. Use one of: %s.", format, names)
 }

@@ -1,0 +1,192 @@
+package files
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/eval"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/source"
+)
+
+// A part streams into the first folders that it meets. The rows of any more
+// are held and written in bursts, so that open files and their buffers stay few.
+const (
+	maxOpenFolders = 16
+	maxHeldBytes   = 256 << 20
+)
+
+// partitionWriter deals the rows of one part out to folders.
+type partitionWriter struct {
+	write  *write
+	part   int
+	memory *memory.Account
+	// texts spells the partition columns as strings.
+	texts *eval.Projection
+
+	folders          map[string]*folderWriter
+	touched, holding []*folderWriter
+	name             []byte
+	stored, gathered *vector.Batch
+	held             *vector.Batch
+	heldLimit        int64
+}
+
+type folderWriter struct {
+	file    *stagedFile
+	streams bool
+	// rows are the folder's in the current batch, and heldRows those in held.
+	rows, heldRows []uint32
+}
+
+func newPartitionWriter(w *write, part int) (source.Writer, error) {
+	columns := make([]*expr.Column, len(w.request.Schema))
+	for i, field := range w.request.Schema {
+		columns[i] = expr.NewColumn(field.Name, field.Type, field.Nullable)
+	}
+	texts := make([]expr.Expr, len(w.keys))
+	var err error
+	for i, key := range w.keys {
+		if texts[i], err = expr.Cast(w.request.Settings, columns[key], types.String); err != nil {
+			return nil, err
+		}
+	}
+	storedTypes := make([]types.Type, len(w.stored))
+	for i, field := range w.storedSchema {
+		storedTypes[i] = field.Type
+	}
+	account := w.request.Memory.Open("Partitioning for " + w.path)
+	p := &partitionWriter{
+		write: w, part: part, memory: account, folders: map[string]*folderWriter{},
+		stored:   &vector.Batch{Columns: make([]*vector.Vector, len(w.stored))},
+		gathered: vector.NewBatch(account, storedTypes), held: vector.NewBatch(account, storedTypes),
+		heldLimit: min(maxHeldBytes, account.Arbiter().Limit()/32),
+	}
+	if p.texts, err = eval.NewProjection(account, columns, texts); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *partitionWriter) Write(b *vector.Batch) error {
+	texts, err := p.texts.Eval(b)
+	if err != nil {
+		return err
+	}
+	p.deal(texts)
+	for i, place := range p.write.stored {
+		p.stored.Columns[i] = b.Columns[place]
+	}
+	p.stored.Len = b.Len
+	for _, folder := range p.touched {
+		if err := p.deliver(folder); err != nil {
+			return err
+		}
+		folder.rows = folder.rows[:0]
+	}
+	if p.touched = p.touched[:0]; p.held.Len > 0 && p.memory.Used() > p.heldLimit {
+		return p.flush()
+	}
+	return nil
+}
+
+// deal adds each row to the rows of its folder.
+func (p *partitionWriter) deal(texts *vector.Batch) {
+	var folder *folderWriter
+	for row := range texts.Len {
+		differs := func(text *vector.Vector) bool { return !bytes.Equal(textAt(text, row), textAt(text, row-1)) }
+		if folder == nil || slices.ContainsFunc(texts.Columns, differs) {
+			if folder = p.folderOf(texts, row); len(folder.rows) == 0 {
+				p.touched = append(p.touched, folder)
+			}
+		}
+		folder.rows = append(folder.rows, uint32(row))
+	}
+}
+
+// textAt is empty for NULL, which shares its folder with the empty string.
+func textAt(texts *vector.Vector, row int) []byte {
+	if texts.IsNull(row) {
+		return nil
+	}
+	values, i := texts.Locate(row)
+	return values.Values[vector.View]()[i].Bytes()
+}
+
+func (p *partitionWriter) folderOf(texts *vector.Batch, row int) *folderWriter {
+	p.name = p.name[:0]
+	for i, key := range p.write.keys {
+		p.name = append(appendEscaped(p.name, []byte(p.write.request.Schema[key].Name)), '=')
+		if text := textAt(texts.Columns[i], row); len(text) > 0 {
+			p.name = appendEscaped(p.name, text)
+		} else {
+			p.name = append(p.name, defaultPartition...)
+		}
+		p.name = append(p.name, '/')
+	}
+	folder := p.folders[string(p.name)]
+	if folder == nil {
+		file := &stagedFile{write: p.write, folder: string(p.name), part: p.part}
+		folder = &folderWriter{file: file, streams: len(p.folders) < maxOpenFolders}
+		p.folders[file.folder] = folder
+	}
+	return folder
+}
+
+func (p *partitionWriter) deliver(folder *folderWriter) error {
+	switch {
+	case !folder.streams:
+		before := len(folder.heldRows)
+		if before == 0 {
+			p.holding = append(p.holding, folder)
+		}
+		folder.heldRows = p.memory.Resize(folder.heldRows, before+len(folder.rows))
+		for i := range folder.rows {
+			folder.heldRows[before+i] = uint32(p.held.Len + i)
+		}
+		p.held.Append(p.stored, folder.rows)
+		return nil
+	case len(folder.rows) == p.stored.Len:
+		return folder.file.Write(p.stored)
+	default:
+		p.gathered.Gather(p.stored, folder.rows)
+		return folder.file.Write(p.gathered)
+	}
+}
+
+// flush writes a complete file for each folder that has rows held.
+func (p *partitionWriter) flush() error {
+	for _, folder := range p.holding {
+		for rows := range slices.Chunk(folder.heldRows, p.write.request.Settings.BatchRows) {
+			p.gathered.Gather(p.held, rows)
+			if err := folder.file.Write(p.gathered); err != nil {
+				return err
+			}
+		}
+		if err := folder.file.Close(); err != nil {
+			return err
+		}
+		p.memory.Free(folder.heldRows)
+		folder.heldRows = nil
+		folder.file = &stagedFile{write: p.write, folder: folder.file.folder, part: p.part, sequence: folder.file.sequence + 1}
+	}
+	p.holding = p.holding[:0]
+	p.held.Free()
+	return nil
+}
+
+func (p *partitionWriter) Close() error {
+	defer p.memory.Close()
+	if err := p.flush(); err != nil {
+		return err
+	}
+	for _, folder := range p.folders {
+		if err := folder.file.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

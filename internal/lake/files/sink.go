@@ -1,0 +1,133 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"uuid"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// saveMode says what a write does when its path exists.
+type saveMode uint8
+
+const (
+	errorIfExists saveMode = iota
+	ignore
+	appendTo
+	overwrite
+)
+
+var saveModes = map[string]saveMode{
+	"": errorIfExists, "default": errorIfExists, "error": errorIfExists, "errorifexists": errorIfExists,
+	"ignore": ignore, "append": appendTo, "overwrite": overwrite,
+}
+
+type sink struct {
+	format      string
+	encoder     Encoder
+	path        string
+	mode        saveMode
+	partitionBy []string
+}
+
+// NewSink returns the folder at path as a place for files of the named format.
+func NewSink(format string, encoder Encoder, path, mode string, partitionBy []string, options Options) (source.Sink, error) {
+	if err := options.Refuse(format, "partitionOverwriteMode=static", "maxRecordsPerFile=0", "timeZone"); err != nil {
+		return nil, err
+	}
+	s := &sink{format: format, encoder: encoder, partitionBy: partitionBy}
+	var known bool
+	if s.mode, known = saveModes[strings.ToLower(mode)]; !known {
+		return nil, sqlerr.InvalidSaveMode.New("There is no save mode '%s'. Use append, overwrite, ignore or errorifexists.", mode)
+	}
+	if path == "" {
+		path, _ = options.Get("path")
+	}
+	var err error
+	if s.path, err = localPath(path); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *sink) Format() string   { return s.format }
+func (s *sink) Location() string { return s.path }
+
+func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.Write, error) {
+	w := &write{sink: s, ctx: ctx, request: request, id: uuid.New().String(), target: s.path}
+	if err := w.divideColumns(); err != nil {
+		return nil, err
+	}
+	if resolved, err := filepath.EvalSymlinks(s.path); err == nil {
+		w.target = resolved
+	}
+	info, err := os.Stat(w.target)
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, w.failed(err)
+	case err == nil && s.mode == ignore:
+		return nil, nil
+	case err == nil && (s.mode == errorIfExists || s.mode == appendTo && !info.IsDir()):
+		return nil, s.exists()
+	case err == nil && info.IsDir():
+		// Inside is the one place sure to be writable and on the same file system.
+		w.staging = w.hiddenIn(w.target, "new")
+	default:
+		w.staging = w.hiddenIn(filepath.Dir(w.target), "new")
+	}
+	if err := os.MkdirAll(w.staging, 0o777); err != nil {
+		return nil, w.failed(err)
+	}
+	return w, nil
+}
+
+func (s *sink) exists() error {
+	return sqlerr.PathAlreadyExists.New("Path file:%s already exists. Set the mode to \"overwrite\" to replace it.", s.path)
+}
+
+func (s *sink) failed(cause error) error {
+	if _, classified := errors.AsType[*sqlerr.Error](cause); classified {
+		return cause
+	}
+	return sqlerr.TaskWriteFailed.New("Cannot write to %s: %w.", s.path, cause)
+}
+
+// divideColumns sorts the columns into those for folder names and those for files.
+func (w *write) divideColumns() error {
+	schema, settings := w.request.Schema, w.request.Settings
+	if err := checkNames(schema, settings); err != nil {
+		return err
+	}
+	for _, name := range w.partitionBy {
+		place := fieldNamed(schema, name, settings)
+		switch {
+		case place < 0:
+			return sqlerr.PartitionColumnNotFound.New("The partition column `%s` is not in %s.", name, types.Struct(schema...))
+		case slices.Contains(w.keys, place):
+			return sqlerr.ColumnAlreadyExists.New("The partition column `%s` is named twice.", name)
+		case schema[place].Type.Nested() || schema[place].Type.Kind == types.CalendarKind:
+			return sqlerr.InvalidPartitionType.New("The column `%s` is %s, which cannot name a folder.", name, schema[place].Type.SQL())
+		}
+		w.keys = append(w.keys, place)
+	}
+	for place, field := range schema {
+		if !slices.Contains(w.keys, place) {
+			w.stored, w.storedSchema = append(w.stored, place), append(w.storedSchema, field)
+		}
+	}
+	switch {
+	case len(schema) == 0:
+		return sqlerr.EmptySchema.New("A table without columns cannot be written as %s.", w.format)
+	case len(w.stored) == 0:
+		return sqlerr.AllPartitionColumns.New("All columns are partition columns, which leaves none for the files.")
+	}
+	return w.encoder.Check(w.storedSchema)
+}

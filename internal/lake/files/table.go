@@ -1,0 +1,245 @@
+package files
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/eval"
+	"github.com/carbidesql/carbide/internal/metrics"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+type table struct {
+	*partitioning
+	name           string
+	format         Format
+	locations      []string
+	schema, stored []types.Field
+	partitions     []int // the place of each partition column in schema
+}
+
+// Table returns the listed files as a table of the named format. A nil schema is inferred.
+func (l *Listing) Table(ctx context.Context, name string, format Format, schema []types.Field, settings *conf.Settings) (source.Table, error) {
+	p, err := l.discover(schema, settings)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{partitioning: p, name: name, format: format, locations: l.locations}
+	if schema == nil {
+		if schema, err = t.infer(ctx, len(l.Files), settings); err != nil {
+			return nil, err
+		}
+	} else {
+		schema = slices.DeleteFunc(slices.Clone(schema), func(f types.Field) bool { return fieldNamed(p.columns, f.Name, settings) >= 0 })
+	}
+	if err := checkNames(schema, settings); err != nil {
+		return nil, err
+	}
+	t.stored = asNullable(schema)
+	t.schema = slices.Clone(t.stored)
+	for _, column := range p.columns {
+		place := fieldNamed(t.stored, column.Name, settings)
+		if place < 0 {
+			place, t.schema = len(t.schema), append(t.schema, column)
+		}
+		t.schema[place], t.partitions = column, append(t.partitions, place)
+	}
+	return t, nil
+}
+
+func (t *table) infer(ctx context.Context, listed int, settings *conf.Settings) ([]types.Field, error) {
+	if len(t.files) == 0 {
+		hint := "Give a schema to read it as an empty table."
+		if listed > 0 {
+			hint = "Set the option `recursiveFileLookup` to read those in its subfolders."
+		}
+		return nil, sqlerr.UnableToInferSchema.New("Unable to infer a schema for %s: there are no data files in %s. %s",
+			t.name, strings.Join(t.locations, ", "), hint)
+	}
+	filled := slices.DeleteFunc(slices.Clone(t.files), func(f *File) bool { return f.Size == 0 })
+	if len(filled) == 0 {
+		filled = t.files
+	}
+	return t.format.Infer(ctx, filled, settings)
+}
+
+// asNullable lets NULL in everywhere but in a map's keys, since no file is
+// trusted to keep a promise that a schema makes.
+func asNullable(fields []types.Field) []types.Field {
+	result := slices.Clone(fields)
+	for i := range result {
+		field := &result[i]
+		field.Nullable, field.Type.Fields = true, asNullable(field.Type.Fields)
+		if field.Type.Kind == types.MapKind {
+			field.Type.Fields[0].Nullable = false
+		}
+	}
+	return result
+}
+
+func (t *table) Format() string             { return t.name }
+func (t *table) Locations() []string        { return t.locations }
+func (t *table) Schema() []types.Field      { return t.schema }
+func (t *table) IsPartition(field int) bool { return slices.Contains(t.partitions, field) }
+
+func (t *table) Statistics(ctx context.Context, selection source.Selection) (statistics source.Statistics, err error) {
+	account := PlanningMemory("Partition pruning")
+	defer account.Close()
+	defer sqlerr.Recover(&err)
+	subset, err := t.prune(account, selection, nil)
+	if err != nil {
+		return statistics, err
+	}
+	if len(subset.Files) > 0 {
+		if statistics, err = t.format.Statistics(ctx, subset, selection); err != nil {
+			return statistics, err
+		}
+	}
+	if statistics.Columns == nil {
+		statistics.Columns = make([]source.ColumnStatistics, len(selection.Columns))
+	}
+	statistics.Bytes = subset.Size()
+	for i, field := range selection.Fields {
+		if place := slices.Index(t.partitions, field); place >= 0 {
+			statistics.Columns[i] = subset.describePartition(place)
+		}
+	}
+	return statistics, nil
+}
+
+func (t *table) Scan(ctx context.Context, request source.Request) (source.Scan, error) {
+	var onFolders, onRows []source.RuntimeFilter
+	for _, filter := range request.RuntimeFilters {
+		if i := expr.IndexOf(request.Columns, filter.Column().ID); i >= 0 && t.IsPartition(request.Fields[i]) {
+			onFolders = append(onFolders, filter)
+		} else {
+			onRows = append(onRows, filter)
+		}
+	}
+	account := request.Memory.Open("Partition pruning")
+	defer account.Close()
+	subset, err := t.prune(account, request.Selection, onFolders)
+	if err != nil {
+		return nil, err
+	}
+	if len(subset.Files) == 0 {
+		return emptyScan{}, nil
+	}
+	request.Metrics.Add(metrics.FilesRead, int64(len(subset.Files)))
+	request.Metrics.Add(metrics.BytesOnDisk, subset.Size())
+	request.PartitionFilters, request.RuntimeFilters = nil, onRows
+	return t.format.Scan(ctx, subset, request)
+}
+
+// prune returns the files that have bytes and whose folders pass the filters.
+func (t *table) prune(account *memory.Account, selection source.Selection, runtime []source.RuntimeFilter) (*Subset, error) {
+	passes := func(int) bool { return true }
+	if len(selection.PartitionFilters)+len(runtime) > 0 {
+		passed, err := t.filterFolders(account, selection, runtime)
+		if err != nil {
+			return nil, err
+		}
+		passes = func(file int) bool {
+			if t.folders == nil {
+				return passed[0]
+			}
+			return passed[t.folderOf[file]]
+		}
+	}
+	subset := &Subset{Stored: t.stored, Partitions: t.partitions}
+	for i, file := range t.files {
+		if file.Size > 0 && passes(i) {
+			subset.Files = append(subset.Files, file)
+		}
+	}
+	return subset, nil
+}
+
+// filterFolders runs the filters over one batch that has a row for each folder.
+// A table without partitions is one row, for filters that read no column.
+func (t *table) filterFolders(account *memory.Account, selection source.Selection, runtime []source.RuntimeFilter) ([]bool, error) {
+	batch := &vector.Batch{Columns: make([]*vector.Vector, len(selection.Columns)), Len: max(len(t.folders), 1)}
+	for i, field := range selection.Fields {
+		if place := slices.Index(t.partitions, field); place >= 0 {
+			batch.Columns[i] = vector.New(account, t.schema[field].Type)
+			batch.Columns[i].Reset(batch.Len)
+			for row, f := range t.folders {
+				batch.Columns[i].Set(row, f.values[place])
+			}
+		}
+	}
+	votes, needed := make([]int, batch.Len), len(runtime)
+	if len(selection.PartitionFilters) > 0 {
+		predicate, err := eval.NewPredicate(account, selection.Columns, selection.PartitionFilters)
+		if err != nil {
+			return nil, err
+		}
+		rows, err := predicate.Select(batch)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			votes[row]++
+		}
+		needed++
+	}
+	selected := account.Make[uint32](batch.Len)
+	for _, filter := range runtime {
+		values := batch.Columns[expr.IndexOf(selection.Columns, filter.Column().ID)]
+		for _, row := range selected[:filter.Select(values, selected)] {
+			votes[row]++
+		}
+	}
+	passed := make([]bool, batch.Len)
+	for row := range passed {
+		passed[row] = votes[row] == needed
+	}
+	return passed, nil
+}
+
+// Size returns the bytes of the files on disk.
+func (s *Subset) Size() (bytes int64) {
+	for _, file := range s.Files {
+		bytes += file.Size
+	}
+	return bytes
+}
+
+// describePartition takes a file's size for its share of the rows.
+func (s *Subset) describePartition(place int) (column source.ColumnStatistics) {
+	distinct := map[vector.Value]bool{}
+	total := float64(s.Size())
+	for _, file := range s.Files {
+		value, share := file.Partition[place], float64(file.Size)/total
+		if value == nil {
+			column.NullFraction += share
+			continue
+		}
+		if text, ok := value.(string); ok {
+			column.Width += share * float64(len(text))
+		}
+		if column.Min == nil || vector.CompareValues(value, column.Min) < 0 {
+			column.Min = value
+		}
+		if vector.CompareValues(value, column.Max) > 0 {
+			column.Max = value
+		}
+		distinct[value] = true
+	}
+	column.Distinct = float64(len(distinct))
+	return column
+}
+
+type emptyScan struct{}
+
+func (emptyScan) Splits() int                       { return 0 }
+func (emptyScan) NewReader() (source.Reader, error) { return emptyScan{}, nil }
+
+func (emptyScan) Read(context.Context, int, func(*vector.Batch) error) error { return nil }

@@ -1,0 +1,169 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/metrics"
+	"github.com/carbidesql/carbide/internal/plan/source"
+)
+
+// write builds a complete table in a hidden folder, for Commit to publish.
+type write struct {
+	*sink
+	ctx             context.Context
+	request         source.WriteRequest
+	id              string
+	target, staging string
+	// keys and stored are the places of the partition columns and of the others.
+	keys, stored []int
+	storedSchema []types.Field
+
+	mutex sync.Mutex
+	files []*stagedFile
+}
+
+func (w *write) hiddenIn(folder, purpose string) string {
+	return filepath.Join(folder, ".carbide-"+w.id+"-"+purpose)
+}
+
+func (w *write) NewWriter(part int) (source.Writer, error) {
+	if w.keys != nil {
+		return newPartitionWriter(w, part)
+	}
+	return &stagedFile{write: w, part: part}, nil
+}
+
+func (w *write) Commit() error {
+	defer w.Abort()
+	if len(w.files) == 0 && w.keys == nil {
+		schemaOnly := &stagedFile{write: w}
+		if err := schemaOnly.open(); err != nil {
+			return err
+		}
+		if err := schemaOnly.Close(); err != nil {
+			return err
+		}
+	}
+	if err := w.ctx.Err(); err != nil {
+		return err
+	}
+	names, err := w.nameFiles()
+	if err == nil {
+		err = os.WriteFile(filepath.Join(w.staging, successMarker), nil, 0o666)
+	}
+	if err == nil {
+		err = w.publish(names)
+	}
+	if err != nil {
+		return w.failed(err)
+	}
+	return nil
+}
+
+// nameFiles numbers the parts without gaps, so that names sort in the order of the rows.
+func (w *write) nameFiles() ([]string, error) {
+	slices.SortStableFunc(w.files, func(a, b *stagedFile) int { return cmp.Compare(a.part, b.part) })
+	digits := len(strconv.Itoa(len(w.files)))
+	names := make([]string, len(w.files))
+	number := 0
+	for i, file := range w.files {
+		if i > 0 && file.part != w.files[i-1].part {
+			number++
+		}
+		name := fmt.Sprintf("part-%0*d-%s-c%03d%s", max(digits, 5), number, w.id, file.sequence, w.encoder.Extension())
+		names[i] = filepath.Join(file.folder, name)
+		if err := os.Rename(file.path(), filepath.Join(w.staging, names[i])); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
+}
+
+func (w *write) Abort() {
+	for _, file := range w.files {
+		_ = file.release() // its contents are being thrown away
+	}
+	_ = os.RemoveAll(w.staging) // what stays behind is hidden from readers
+}
+
+// stagedFile is one file in the staging folder. It is made by its first row.
+type stagedFile struct {
+	write          *write
+	folder         string // below the table's
+	part, sequence int
+
+	out     *os.File
+	memory  *memory.Account
+	encoder source.Writer
+}
+
+func (f *stagedFile) path() string {
+	return filepath.Join(f.write.staging, f.folder, fmt.Sprintf(".%d-%d", f.part, f.sequence))
+}
+
+func (f *stagedFile) open() (err error) {
+	w := f.write
+	if f.folder != "" {
+		if err := os.MkdirAll(filepath.Dir(f.path()), 0o777); err != nil {
+			return w.failed(err)
+		}
+	}
+	if f.out, err = os.OpenFile(f.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		return w.failed(err)
+	}
+	f.memory = w.request.Memory.Open("Writing " + w.path)
+	w.mutex.Lock()
+	w.files = append(w.files, f)
+	w.mutex.Unlock()
+	request := w.request
+	request.Schema, request.Memory = w.storedSchema, f.memory
+	f.encoder, err = w.encoder.NewWriter(f.out, request)
+	return err
+}
+
+func (f *stagedFile) Write(b *vector.Batch) error {
+	if f.out == nil {
+		if err := f.open(); err != nil {
+			return err
+		}
+	}
+	if err := f.encoder.Write(b); err != nil {
+		return f.write.failed(err)
+	}
+	return nil
+}
+
+func (f *stagedFile) Close() error {
+	if f.out == nil {
+		return nil
+	}
+	closeErr := f.encoder.Close()
+	info, statErr := f.out.Stat()
+	if err := errors.Join(closeErr, statErr, f.release()); err != nil {
+		return f.write.failed(err)
+	}
+	f.write.request.Metrics.Add(metrics.FilesWritten, 1)
+	f.write.request.Metrics.Add(metrics.BytesWritten, info.Size())
+	return nil
+}
+
+func (f *stagedFile) release() error {
+	if f.out == nil {
+		return nil
+	}
+	err := f.out.Close()
+	f.memory.Close()
+	f.out, f.memory, f.encoder = nil, nil, nil
+	return err
+}
