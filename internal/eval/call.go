@@ -1,0 +1,103 @@
+package eval
+
+import (
+	"github.com/carbidesql/carbide/internal/column/simd"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// call runs a function's kernel.
+type call struct {
+	*expr.Call
+	scope  *scope
+	args   []*node
+	kernel function.Kernel
+	run    function.Call
+	// single holds each argument as one flat row, for when all are constant.
+	single []singleRow
+}
+
+type singleRow struct{ constant, flat *vector.Vector }
+
+func newCall(n *node, e *expr.Call) *call {
+	s := n.scope
+	return &call{
+		Call: e, scope: s, args: s.nodesOf(n.children), kernel: e.Function.NewKernel(s.account),
+		run: function.Call{Args: make([]*vector.Vector, len(e.Args)), Out: vector.New(s.account, n.dataType)},
+	}
+}
+
+func (c *call) compute() (*vector.Vector, error) {
+	allConstant := true
+	for i, arg := range c.args {
+		value, err := arg.value()
+		if err != nil {
+			return nil, err
+		}
+		c.run.Args[i] = value
+		if value.Form() != vector.Constant {
+			allConstant = false
+		} else if c.Function.Strict && value.IsNull(0) {
+			c.run.Out.SetConstant(nil, c.scope.rows)
+			return c.run.Out, nil
+		}
+	}
+	if allConstant && !c.Function.Nondeterministic {
+		return c.computeOnce()
+	}
+	for i, arg := range c.args {
+		if allConstant || !c.Function.TakesConstants || c.run.Args[i].Form() == vector.Coded {
+			c.run.Args[i] = arg.flat()
+		}
+	}
+	return c.run.Out, c.invoke(c.scope.rows)
+}
+
+func (c *call) computeOnce() (*vector.Vector, error) {
+	for i, arg := range c.run.Args {
+		if i == len(c.single) {
+			c.single = append(c.single, singleRow{vector.New(c.scope.account, arg.Type), vector.New(c.scope.account, arg.Type)})
+		}
+		c.single[i].constant.Slice(arg, 0, 1)
+		c.run.Args[i] = c.single[i].constant.Flatten(c.single[i].flat)
+	}
+	if err := c.invoke(1); err != nil {
+		return nil, err
+	}
+	if c.run.Out.Form() != vector.Coded {
+		c.run.Out.Repeat(c.scope.rows)
+	} else {
+		c.run.Out.SetConstant(c.run.Out.Get(0), c.scope.rows)
+	}
+	return c.run.Out, nil
+}
+
+func (c *call) invoke(rows int) error {
+	c.run.Rows = rows
+	c.run.Out.Reset(rows)
+	if c.Function.Strict {
+		for _, arg := range c.run.Args {
+			if arg.Form() == vector.Flat && arg.Nulls() != nil {
+				addNulls(c.run.Out, arg.Nulls())
+			}
+		}
+	}
+	if err := c.kernel(&c.run); err != nil {
+		return sqlerr.Locate(err, c.Position)
+	}
+	return nil
+}
+
+// addNulls copies flags rather than sharing them: that takes a few nanoseconds
+// for a batch, and leaves the kernel free to add its own.
+func addNulls(out *vector.Vector, nulls []bool) {
+	simd.Or(out.MutableNulls(), out.MutableNulls(), nulls)
+	if out.Layout == types.StructLayout {
+		for _, field := range out.Children() {
+			addNulls(field, nulls)
+		}
+	}
+}
