@@ -89,7 +89,8 @@ type Aggregate struct {
 	Items []Expr
 	// Groups are the items of GROUP BY. A key may be an Alias, whose name is ignored.
 	Groups []Group
-	All    bool // GROUP BY ALL
+	// All is GROUP BY ALL, unless the input has a column of that name, which Groups then holds.
+	All bool
 	// Ordinals means that an integer literal as a key stands for that item.
 	Ordinals bool
 }
@@ -105,7 +106,8 @@ const (
 	GroupingSets
 )
 
-// Group is an item of GROUP BY: Keys, or else a way to combine Parts.
+// Group is an item of GROUP BY: Keys, or else a way to combine Parts. Keys
+// beside Parts are those that GROUP BY a, b GROUPING SETS (...) lists first.
 type Group struct {
 	Kind  GroupKind
 	Keys  []Expr

@@ -1,0 +1,306 @@
+package parser
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+var (
+	queryStarts      = keySet("SELECT WITH VALUES TABLE FROM")
+	setOperatorWords = keySet("UNION EXCEPT MINUS INTERSECT")
+	queryFollowers   = keySet(") UNION EXCEPT MINUS INTERSECT ORDER SORT CLUSTER DISTRIBUTE LIMIT OFFSET |>")
+)
+
+// startsQuery reports whether a query starts at a token. That tells
+// ((SELECT 1) UNION (SELECT 2)) from ((SELECT 1) + 2) and ((SELECT 1) a JOIN b).
+func (p *parser) startsQuery(index int) bool {
+	for ; p.token(index).key == "("; index++ {
+		if !queryFollowers[p.token(p.token(index).partner+1).key] {
+			return false
+		}
+	}
+	following := p.token(index + 1).key
+	return queryStarts[p.token(index).key] && following != ")" && following != "," && following != "."
+}
+
+func (p *parser) atSubquery() bool { return p.at("(") && p.startsQuery(p.next+1) }
+
+func (p *parser) subquery() ast.Relation {
+	p.expect("(")
+	query := p.query()
+	p.expect(")")
+	return query
+}
+
+func (p *parser) query() ast.Relation {
+	defer p.restore(p.descend())
+	node := p.node()
+	if !p.accept("WITH") {
+		return p.queryBody()
+	}
+	with := &ast.With{Node: node, Recursive: p.ahead(1).key != "AS" && p.accept("RECURSIVE")}
+	seen := map[string]bool{}
+	with.Tables = list(p, func() ast.CommonTable {
+		table := ast.CommonTable{Node: p.node(), Name: p.identifier()}
+		if seen[strings.ToLower(table.Name)] {
+			failAt(table.Position, sqlerr.DuplicateCommonTable, "The WITH clause defines `%s` twice.", table.Name)
+		}
+		seen[strings.ToLower(table.Name)] = true
+		if p.at("(") && !p.atSubquery() {
+			table.Columns = enclosed(p, p.identifier)
+		}
+		if p.at("MAX", "RECURSION") {
+			p.refuse("MAX RECURSION LEVEL")
+		}
+		p.accept("AS")
+		table.Query = p.subquery()
+		return table
+	})
+	with.Body = p.queryBody()
+	return with
+}
+
+func (p *parser) queryBody() ast.Relation {
+	query := p.organization(p.setOperations(p.intersections, "UNION", "EXCEPT", "MINUS"))
+	if p.at("|>") {
+		p.refuse("Pipe syntax")
+	}
+	return query
+}
+
+func (p *parser) intersections() ast.Relation { return p.setOperations(p.queryPrimary, "INTERSECT") }
+
+var setOperators = map[string]ast.SetOperator{"UNION": ast.Union, "INTERSECT": ast.Intersect, "EXCEPT": ast.Except, "MINUS": ast.Except}
+
+// setOperations keeps a run of one operator in one node.
+func (p *parser) setOperations(operand func() ast.Relation, keywords ...string) ast.Relation {
+	defer p.restore(p.depth)
+	left := operand()
+	var last *ast.SetOperation
+	for {
+		node := p.node()
+		keyword := p.acceptAny(keywords...)
+		if keyword == "" {
+			return left
+		}
+		operator, all := setOperators[keyword], p.acceptAny("ALL", "DISTINCT") == "ALL"
+		if last == nil || last.Operator != operator || last.All != all {
+			p.descend()
+			last = &ast.SetOperation{Node: node, Operator: operator, All: all, Inputs: []ast.Relation{left}}
+			left = last
+		}
+		last.Inputs = append(last.Inputs, operand())
+	}
+}
+
+// organization parses the clauses that follow a whole query.
+func (p *parser) organization(query ast.Relation) ast.Relation {
+	node := p.node()
+	switch {
+	case p.accept("ORDER", "BY"):
+		query = &ast.Sort{Node: node, Input: query, Keys: list(p, p.sortKey), Ordinals: true}
+	case p.accept("CLUSTER", "BY"):
+		values := list(p, p.expression)
+		sort := &ast.Sort{Node: node, Input: &ast.Repartition{Node: node, Input: query, Keys: values}, WithinPartitions: true}
+		for _, value := range values {
+			sort.Keys = append(sort.Keys, ast.SortKey{Value: value, NullsFirst: true})
+		}
+		query = sort
+	default:
+		if p.accept("DISTRIBUTE", "BY") {
+			query = &ast.Repartition{Node: node, Input: query, Keys: list(p, p.expression)}
+		}
+		if p.accept("SORT", "BY") {
+			query = &ast.Sort{Node: node, Input: query, Keys: list(p, p.sortKey), Ordinals: true, WithinPartitions: true}
+		}
+	}
+	if p.at("CLUSTER", "BY") || p.at("DISTRIBUTE", "BY") || p.at("SORT", "BY") {
+		p.fail(sqlerr.ConflictingResultClauses, "%s BY cannot be combined with the clause before it.", p.peek().key)
+	}
+	query = withWindows(query, p.windowClause())
+	var limit *ast.Limit
+	if node := p.node(); p.accept("LIMIT") && !p.accept("ALL") {
+		limit = &ast.Limit{Node: node, Count: p.expression()}
+	}
+	if node := p.node(); p.accept("OFFSET") {
+		query = &ast.Offset{Node: node, Input: query, Count: p.expression()}
+	}
+	if limit == nil {
+		return query
+	}
+	limit.Input = query
+	return limit
+}
+
+func (p *parser) queryPrimary() ast.Relation {
+	node := p.node()
+	switch {
+	case p.at("SELECT"):
+		return p.selectFrom(nil)
+	case p.at("FROM"):
+		from := p.fromClause()
+		if p.at("SELECT") {
+			return p.selectFrom(from)
+		}
+		return from
+	case p.accept("TABLE"):
+		return &ast.Table{Node: node, Name: p.qualifiedName()}
+	case p.at("VALUES"):
+		return p.aliased(p.values())
+	case p.at("("):
+		return p.subquery()
+	default:
+		p.expected("a query")
+		return nil
+	}
+}
+
+func (p *parser) values() ast.Relation {
+	node := p.node()
+	p.expect("VALUES")
+	return &ast.Values{Node: node, Rows: list(p, func() []ast.Expr {
+		value := p.expression()
+		if row, ok := value.(*ast.Row); ok {
+			return row.Fields
+		}
+		return []ast.Expr{value}
+	})}
+}
+
+// selectFrom parses a SELECT, whose FROM clause may have come before it.
+func (p *parser) selectFrom(query ast.Relation) ast.Relation {
+	defer p.restore(p.depth)
+	node := p.node()
+	p.expect("SELECT")
+	if p.at("TRANSFORM", "(") && p.token(p.ahead(1).partner+1).key == "USING" {
+		p.refuse("SELECT TRANSFORM")
+	}
+	hints := p.hints()
+	distinct := !aliasEnds[p.ahead(1).key] && p.acceptAny("DISTINCT", "ALL") == "DISTINCT"
+	items := list(p, p.namedExpression)
+	switch {
+	case query != nil:
+	case p.at("FROM"):
+		query = p.fromClause()
+	default:
+		query = &ast.OneRow{Node: node}
+	}
+	query = p.lateralViews(query)
+	for _, hint := range hints {
+		hint.Input = query
+		query = hint
+	}
+	if node := p.node(); p.accept("WHERE") {
+		query = &ast.Filter{Node: node, Input: query, Condition: p.expression()}
+	}
+	switch {
+	case p.accept("GROUP", "BY"):
+		query = p.groupBy(&ast.Aggregate{Node: node, Input: query, Items: items, Ordinals: true})
+	case p.at("HAVING"):
+		query = &ast.Aggregate{Node: node, Input: query, Items: items}
+	default:
+		query = &ast.Project{Node: node, Input: query, Items: items}
+	}
+	if node := p.node(); p.accept("HAVING") {
+		query = &ast.Having{Node: node, Input: query, Condition: p.expression()}
+	}
+	windows := p.windowClause()
+	if node := p.node(); p.accept("QUALIFY") {
+		query = &ast.Qualify{Node: node, Input: query, Condition: p.expression()}
+	}
+	if distinct {
+		query = &ast.Distinct{Node: node, Input: query}
+	}
+	return withWindows(query, append(windows, p.windowClause()...))
+}
+
+func (p *parser) hints() []*ast.Hint {
+	var hints []*ast.Hint
+	for p.accept("/*+") {
+		for more := true; more; more = !p.accept("*/") {
+			p.descend()
+			hint := &ast.Hint{Node: p.node(), Name: p.identifier()}
+			if p.at("(") {
+				hint.Args = enclosedOrEmpty(p, p.expression)
+			}
+			hints = append(hints, hint)
+			p.accept(",")
+		}
+	}
+	return hints
+}
+
+func (p *parser) windowClause() []ast.NamedWindow {
+	if !p.accept("WINDOW") {
+		return nil
+	}
+	seen := map[string]bool{}
+	return list(p, func() ast.NamedWindow {
+		name := p.identifier()
+		if seen[name] {
+			p.fail(sqlerr.RepeatedWindow, "The window `%s` is defined twice.", name)
+		}
+		seen[name] = true
+		p.expect("AS")
+		return ast.NamedWindow{Name: name, Window: p.window()}
+	})
+}
+
+func withWindows(body ast.Relation, windows []ast.NamedWindow) ast.Relation {
+	if windows == nil {
+		return body
+	}
+	return &ast.WithWindows{Node: windows[0].Window.Node, Windows: windows, Body: body}
+}
+
+func (p *parser) groupBy(aggregate *ast.Aggregate) ast.Relation {
+	groups := list(p, p.group)
+	switch {
+	case p.accept("WITH", "ROLLUP"):
+		groups = []ast.Group{{Kind: ast.Rollup, Parts: groups}}
+	case p.accept("WITH", "CUBE"):
+		groups = []ast.Group{{Kind: ast.Cube, Parts: groups}}
+	case p.at("GROUPING", "SETS"):
+		// The keys before the sets are grouped by only where a set has them.
+		sets := p.group()
+		for _, group := range groups {
+			sets.Keys = append(sets.Keys, group.Keys...)
+		}
+		groups = []ast.Group{sets}
+	}
+	aggregate.Groups = groups
+	if len(groups) == 1 && groups[0].Kind == ast.GroupKeys && len(groups[0].Keys) == 1 {
+		name, ok := groups[0].Keys[0].(*ast.Name)
+		aggregate.All = ok && slices.EqualFunc(name.Parts, []string{"all"}, strings.EqualFold)
+	}
+	return aggregate
+}
+
+func (p *parser) group() ast.Group {
+	defer p.restore(p.descend())
+	switch {
+	case p.at("ROLLUP", "(") && p.accept("ROLLUP"):
+		return ast.Group{Kind: ast.Rollup, Parts: enclosed(p, p.groupingSet)}
+	case p.at("CUBE", "(") && p.accept("CUBE"):
+		return ast.Group{Kind: ast.Cube, Parts: enclosed(p, p.groupingSet)}
+	case p.accept("GROUPING", "SETS"):
+		return ast.Group{Kind: ast.GroupingSets, Parts: enclosed(p, func() ast.Group {
+			if p.at("(") {
+				return p.groupingSet()
+			}
+			return p.group()
+		})}
+	default:
+		return ast.Group{Keys: []ast.Expr{p.expression()}}
+	}
+}
+
+func (p *parser) groupingSet() ast.Group {
+	if p.at("(") && !p.atSubquery() && (p.pastParentheses().key == "," || p.pastParentheses().key == ")") {
+		return ast.Group{Keys: enclosedOrEmpty(p, p.expression)}
+	}
+	return ast.Group{Keys: []ast.Expr{p.expression()}}
+}
