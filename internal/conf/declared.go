@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/carbidesql/carbide/internal/sqlerr"
+	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
 // Keys that other packages name.
@@ -210,7 +211,7 @@ func only(supported string) func(*Settings, string, string) error {
 }
 
 func applyTimeZone(s *Settings, key, value string) error {
-	zone, ok := ParseTimeZone(value)
+	zone, ok := civil.LoadLocation(value)
 	if !ok {
 		return sqlerr.SettingTimeZone.New("%s takes a region such as Europe/Paris or an offset such as +01:00, not '%s'.", key, value)
 	}

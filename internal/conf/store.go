@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/carbidesql/carbide/internal/sqlerr"
+	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
 // Store holds one session's settings as the user spelled them, among them keys
@@ -21,7 +22,7 @@ type Store struct {
 func NewStore() *Store {
 	zone, _ := lookup(TimeZoneKey)
 	s := &Store{values: map[string]string{}, settings: *Default()}
-	s.settings.TimeZone, _ = ParseTimeZone(zone.Default)
+	s.settings.TimeZone, _ = civil.LoadLocation(zone.Default)
 	return s
 }
 

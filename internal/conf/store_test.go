@@ -4,7 +4,6 @@ import (
 	"errors"
 	"reflect"
 	"testing"
-	"time"
 
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -68,25 +67,5 @@ func TestQueriesAndForksKeepTheirSettings(t *testing.T) {
 	}
 	if err := session.Unset(ANSIKey); err != nil || session.Settings().ANSI {
 		t.Errorf("Unset did not go back to the configured value: %v", err)
-	}
-}
-
-func TestParseTimeZone(t *testing.T) {
-	winter := time.Date(2024, 1, 15, 0, 0, 0, 0, time.UTC)
-	for id, want := range map[string]int{
-		"UTC": 0, "Z": 0, "GMT": 0, "+1": 3600, "-08:00": -28800, "+0530": 19800, "GMT+8:00": 28800,
-		"UTC-01:02:03": -3723, "PST": -28800, "Asia/Kathmandu": 20700, "Etc/GMT+5": -18000,
-	} {
-		zone, ok := ParseTimeZone(id)
-		if !ok {
-			t.Errorf("%s was refused", id)
-		} else if _, got := winter.In(zone).Zone(); got != want {
-			t.Errorf("%s is %d seconds from UTC, want %d", id, got, want)
-		}
-	}
-	for _, id := range []string{"", "Local", "+", "+19:00", "+01:60", "+123", "++1", "+1:2:3:4", "../etc/passwd"} {
-		if _, ok := ParseTimeZone(id); ok {
-			t.Errorf("%q was accepted", id)
-		}
 	}
 }

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carbidesql/carbide/internal/session"
+	"github.com/carbidesql/carbide/internal/sql/ast"
+)
+
+const (
+	maxThreads    = 1024
+	smallestBytes = 1 << 20
+)
+
+// unsupportedFlags are known, so that they can be refused by name.
+var unsupportedFlags = []struct{ name, feature string }{
+	{"python", "Python UDFs are"}, {"ray", "running on a Ray cluster is"}, {"shuffle-dir", "shuffling through shared storage is"},
+}
+
+// engineOptions are the flags that all commands share.
+type engineOptions struct {
+	tables, settings []string
+	memory           string
+	threads          int
+	cpuProfile       string
+}
+
+func (o *engineOptions) declare(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringArrayVar(&o.tables, "table", nil, "make a view of a file or folder, as `NAME=PATH` (repeatable)")
+	flags.StringArrayVar(&o.settings, "conf", nil, "set a setting, as `KEY=VALUE` (repeatable)")
+	flags.StringVar(&o.memory, "memory", "", "most memory to use, as a `SIZE` such as 512m or 2g (default 80% of the machine's)")
+	flags.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads for each query")
+	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
+	flags.Lookup("cpuprofile").Hidden = true
+	for _, flag := range unsupportedFlags {
+		flags.String(flag.name, "", "")
+		flags.Lookup(flag.name).Hidden = true
+	}
+}
+
+// withSession returns a command's body, which runs in a session set up by the flags.
+func (o *engineOptions) withSession(body func(*cobra.Command, *session.Session) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) (err error) {
+		if o.cpuProfile != "" {
+			profile, failure := os.Create(o.cpuProfile)
+			if failure != nil {
+				return failure
+			}
+			defer func() { err = errors.Join(err, profile.Close()) }()
+			if err := pprof.StartCPUProfile(profile); err != nil {
+				return err
+			}
+			defer pprof.StopCPUProfile()
+		}
+		s, err := o.open(command)
+		if err != nil {
+			return err
+		}
+		return body(command, s)
+	}
+}
+
+func (o *engineOptions) open(command *cobra.Command) (*session.Session, error) {
+	for _, flag := range unsupportedFlags {
+		if command.Flags().Changed(flag.name) {
+			return nil, fmt.Errorf("--%s: %s not supported", flag.name, flag.feature)
+		}
+	}
+	if o.threads < 1 || o.threads > maxThreads {
+		return nil, fmt.Errorf("--threads takes a number from 1 to %d, not %d", maxThreads, o.threads)
+	}
+	var budget int64
+	if o.memory != "" {
+		var ok bool
+		if budget, ok = parseSize(o.memory); !ok {
+			return nil, fmt.Errorf("--memory takes a size of at least 1m, such as 512m or 2g, not %q", o.memory)
+		}
+	}
+	s := session.NewEngine(session.BudgetProcess(budget), o.threads).NewSession()
+	for _, setting := range o.settings {
+		key, value, ok := strings.Cut(setting, "=")
+		if !ok || key == "" {
+			return nil, fmt.Errorf("--conf takes KEY=VALUE, not %q", setting)
+		}
+		if err := s.Conf.Configure(key, value); err != nil {
+			return nil, fmt.Errorf("--conf: %w", err)
+		}
+	}
+	for _, table := range o.tables {
+		name, path, _ := strings.Cut(table, "=")
+		if name == "" || path == "" {
+			return nil, fmt.Errorf("--table takes NAME=PATH, not %q", table)
+		}
+		if err := s.CreateView(command.Context(), name, &ast.Read{Paths: []string{path}}, false); err != nil {
+			return nil, fmt.Errorf("--table %s: %w", name, err)
+		}
+	}
+	return s.Fork(), nil // so that RESET goes back to what the flags say
+}
+
+// parseSize reads a number of bytes with one of the suffixes k, m, g and t, which are powers of 1024.
+func parseSize(size string) (int64, bool) {
+	size = strings.ToLower(size)
+	digits := strings.TrimRight(size, "kmgtib")
+	number, err := strconv.ParseFloat(digits, 64)
+	unit := strings.TrimSuffix(strings.TrimSuffix(size[len(digits):], "ib"), "b")
+	shift, known := map[string]int{"": 0, "k": 10, "m": 20, "g": 30, "t": 40}[unit]
+	bytes := number * float64(int64(1)<<shift)
+	return int64(bytes), err == nil && known && bytes >= smallestBytes && bytes < 1<<62
+}

@@ -1,0 +1,149 @@
+package session
+
+import (
+	"context"
+	"errors"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/exec"
+	"github.com/carbidesql/carbide/internal/plan/logical"
+	"github.com/carbidesql/carbide/internal/plan/physical"
+	"github.com/carbidesql/carbide/internal/sql/analyzer"
+	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sql/decorrelate"
+	"github.com/carbidesql/carbide/internal/sql/optimizer"
+	"github.com/carbidesql/carbide/internal/sql/parser"
+	"github.com/carbidesql/carbide/internal/sql/planner"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// Parameters are the values of a statement's :name and ? markers.
+type Parameters struct {
+	Named      map[string]ast.Expr
+	Positional []ast.Expr
+}
+
+// Query is a relation whose names and types are resolved. Nothing has run yet.
+type Query struct {
+	engine   *Engine
+	settings *conf.Settings
+	analyzed logical.Plan
+}
+
+// SQL returns the query of a statement. A command runs now, and its query only
+// returns what it had to say.
+func (s *Session) SQL(ctx context.Context, sql string, parameters Parameters) (*Query, error) {
+	statement, err := s.Parse(sql)
+	if err != nil {
+		return nil, err
+	}
+	relation, err := s.Execute(ctx, statement, parameters)
+	if err != nil {
+		return nil, err
+	}
+	return s.Analyze(ctx, relation, parameters)
+}
+
+// Parse parses a statement after replacing each ${key} with that setting's value.
+func (s *Session) Parse(sql string) (_ ast.Statement, err error) {
+	defer sqlerr.Recover(&err)
+	if sql, err = s.substitute(sql); err != nil {
+		return nil, err
+	}
+	return parser.Parse(sql)
+}
+
+// Analyze resolves a relation under the session's present settings and views.
+func (s *Session) Analyze(ctx context.Context, relation ast.Relation, parameters Parameters) (*Query, error) {
+	return s.analyze(ctx, relation, s.environment(parameters))
+}
+
+func (s *Session) environment(parameters Parameters) *analyzer.Environment {
+	settings, views := s.Conf.Settings(), s.currentViews()
+	return &analyzer.Environment{
+		Settings:   settings,
+		Catalog:    s.engine.catalog,
+		View:       func(name string) ast.Relation { return views[viewKey(name, settings)] },
+		ViewNames:  views.names,
+		Named:      parameters.Named,
+		Positional: parameters.Positional,
+	}
+}
+
+func (s *Session) analyze(ctx context.Context, relation ast.Relation, env *analyzer.Environment) (_ *Query, err error) {
+	defer classifyCancellation(&err)
+	defer sqlerr.Recover(&err)
+	analyzed, err := analyzer.Analyze(ctx, relation, env)
+	if err != nil {
+		return nil, err
+	}
+	return &Query{s.engine, env.Settings, analyzed}, nil
+}
+
+// Schema returns the columns of the result.
+func (q *Query) Schema() []types.Field {
+	columns := q.analyzed.Output()
+	fields := make([]types.Field, len(columns))
+	for i, column := range columns {
+		fields[i] = column.Field
+	}
+	return fields
+}
+
+// Settings returns those that the query runs under.
+func (q *Query) Settings() *conf.Settings { return q.settings }
+
+// Run lends the result's batches to emit, in order and one at a time, and
+// returns what the operators counted.
+func (q *Query) Run(ctx context.Context, emit func(*vector.Batch) error) (exec.Profile, error) {
+	_, plan, err := q.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return q.run(ctx, plan, emit)
+}
+
+// Collect runs the query and returns its rows. It is for small results.
+func (q *Query) Collect(ctx context.Context) ([][]vector.Value, error) {
+	var rows [][]vector.Value
+	_, err := q.Run(ctx, func(batch *vector.Batch) error {
+		for row := range batch.Len {
+			rows = append(rows, batch.Row(row))
+		}
+		return nil
+	})
+	return rows, err
+}
+
+// Limit returns the query of the first rows only.
+func (q *Query) Limit(rows int64) *Query {
+	return &Query{q.engine, q.settings, &logical.Limit{Input: q.analyzed, Count: rows}}
+}
+
+func (q *Query) plan(ctx context.Context) (optimized logical.Plan, _ physical.Plan, err error) {
+	defer classifyCancellation(&err)
+	defer sqlerr.Recover(&err)
+	decorrelated, err := decorrelate.Rewrite(q.analyzed, q.settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	if optimized, err = optimizer.Optimize(ctx, decorrelated, q.settings); err != nil {
+		return nil, nil, err
+	}
+	plan, err := planner.Plan(ctx, optimized, q.settings)
+	return optimized, plan, err
+}
+
+func (q *Query) run(ctx context.Context, plan physical.Plan, emit func(*vector.Batch) error) (_ exec.Profile, err error) {
+	defer classifyCancellation(&err)
+	defer sqlerr.Recover(&err)
+	return exec.Run(ctx, plan, q.settings, q.engine.resources, emit)
+}
+
+func classifyCancellation(err *error) {
+	if !errors.Is(*err, sqlerr.Canceled) && (errors.Is(*err, context.Canceled) || errors.Is(*err, context.DeadlineExceeded)) {
+		*err = sqlerr.Canceled.New("The query was cancelled: %w.", *err)
+	}
+}

@@ -1,0 +1,138 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf16"
+)
+
+// Table lays rows out as DataFrame.show does.
+type Table struct {
+	Names []string
+	Rows  [][]string
+	// Truncate, if positive, is the longest a cell may be, and aligns cells to the right.
+	Truncate int
+	// Vertical gives each value a line of its own.
+	Vertical bool
+	// More says that the result has rows beyond these.
+	More bool
+}
+
+const narrowestColumn = 3
+
+var controlEscapes = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`, "\f", `\f`, "\b", `\b`, "\v", `\v`, "\a", `\a`)
+
+func (t Table) String() string {
+	names := make([]string, len(t.Names))
+	for i, name := range t.Names {
+		names[i] = controlEscapes.Replace(name)
+	}
+	rows := make([][]string, len(t.Rows))
+	for r, row := range t.Rows {
+		rows[r] = make([]string, len(row))
+		for c, cell := range row {
+			rows[r][c] = t.shorten(controlEscapes.Replace(cell))
+		}
+	}
+	var b strings.Builder
+	if t.Vertical {
+		writeRecords(&b, names, rows)
+	} else {
+		t.writeGrid(&b, names, rows)
+	}
+	switch {
+	case t.Vertical && len(rows) == 0:
+		b.WriteString("(0 rows)")
+	case t.More && len(rows) == 1:
+		b.WriteString("only showing top 1 row")
+	case t.More:
+		fmt.Fprintf(&b, "only showing top %d rows", len(rows))
+	}
+	return b.String()
+}
+
+func (t Table) writeGrid(b *strings.Builder, names []string, rows [][]string) {
+	widths, dashes := make([]int, len(names)), make([]string, len(names))
+	for c, name := range names {
+		widths[c] = max(narrowestColumn, width(name))
+		for _, row := range rows {
+			widths[c] = max(widths[c], width(row[c]))
+		}
+		dashes[c] = strings.Repeat("-", widths[c])
+	}
+	rule := "+" + strings.Join(dashes, "+") + "+\n"
+	line := func(cells []string) string {
+		padded := make([]string, len(cells))
+		for c, cell := range cells {
+			if padded[c] = cell + padding(cell, widths[c]); t.Truncate > 0 {
+				padded[c] = padding(cell, widths[c]) + cell
+			}
+		}
+		return "|" + strings.Join(padded, "|") + "|\n"
+	}
+	b.WriteString(rule + line(names) + rule)
+	for _, row := range rows {
+		b.WriteString(line(row))
+	}
+	b.WriteString(rule)
+}
+
+func writeRecords(b *strings.Builder, names []string, rows [][]string) {
+	nameWidth, valueWidth := narrowestColumn, narrowestColumn
+	for c, name := range names {
+		nameWidth = max(nameWidth, width(name))
+		for _, row := range rows {
+			valueWidth = max(valueWidth, width(row[c]))
+		}
+	}
+	for r, row := range rows {
+		title := fmt.Sprintf("-RECORD %d", r)
+		b.WriteString(title + strings.Repeat("-", max(0, nameWidth+valueWidth+5-len(title))) + "\n")
+		for c, cell := range row {
+			fmt.Fprintf(b, " %s%s | %s%s \n", names[c], padding(names[c], nameWidth), cell, padding(cell, valueWidth))
+		}
+		if len(row) == 0 {
+			b.WriteString("\n")
+		}
+	}
+}
+
+// shorten counts in UTF-16 units, as Java does. Half a pair shows as "?".
+func (t Table) shorten(cell string) string {
+	if t.Truncate <= 0 || len(cell) <= t.Truncate {
+		return cell
+	}
+	units := utf16.Encode([]rune(cell))
+	if len(units) <= t.Truncate {
+		return cell
+	}
+	keep, ellipsis := t.Truncate, ""
+	if keep > len("...") {
+		keep, ellipsis = keep-len("..."), "..."
+	}
+	if last := units[keep-1]; last >= 0xD800 && last < 0xDC00 {
+		units[keep-1] = '?'
+	}
+	return string(utf16.Decode(units[:keep])) + ellipsis
+}
+
+func padding(cell string, to int) string { return strings.Repeat(" ", to-width(cell)) }
+
+// fullWidth are the ranges of characters that Spark gives two columns.
+var fullWidth = [...][2]rune{
+	{0x1100, 0x115F}, {0x2E80, 0xA4CF}, {0xAC00, 0xD7A3}, {0xF900, 0xFAFF},
+	{0xFE10, 0xFE19}, {0xFE30, 0xFE6F}, {0xFF00, 0xFF60}, {0xFFE0, 0xFFE6},
+}
+
+func width(cell string) int {
+	total := 0
+	for _, r := range cell {
+		total += utf16.RuneLen(r)
+		for _, span := range fullWidth {
+			if r >= span[0] && r <= span[1] {
+				total++
+			}
+		}
+	}
+	return total
+}
