@@ -125,7 +125,14 @@ type Aggregate struct {
 	Growing bool
 	// IgnoresDuplicates means that DISTINCT makes no difference.
 	IgnoresDuplicates bool
-	NewAccumulator    func(*memory.Account) Accumulator
+	// Commutative means that the order of the rows makes no difference.
+	Commutative bool
+	// OverDistinct, if set, gives the same result in less memory when it is
+	// fed each distinct input once.
+	OverDistinct *Aggregate
+	// seesNulls means that rows with a NULL argument are not skipped.
+	seesNulls      bool
+	NewAccumulator func(*memory.Account) Accumulator
 }
 
 // Accumulator works on the states of one aggregate call, each of which lies at
@@ -138,7 +145,7 @@ type Accumulator interface {
 	// UpdateOne adds all count rows of args to one state.
 	UpdateOne(state memory.Address, count int, args []*vector.Vector) error
 	// Merge adds the state in from[i], whose input came later, to that in
-	// rows[i]. A Growing state in from cannot be used again.
+	// rows[i], for each i in turn. A Growing state in from cannot be used again.
 	Merge(rows, from []memory.Address, offset int) error
 	// Finish resets out to the result of each state, and leaves the states
 	// usable. The results may refer to their memory.

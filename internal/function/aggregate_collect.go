@@ -1,0 +1,187 @@
+package function
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+func init() {
+	Register(&Definition{
+		Name: "collect_list", Aliases: []string{"array_agg"}, Doc: "Returns an array of the values that are not NULL.",
+		Examples: []Example{{"collect_list(3)", "[3]"}, {"collect_list(NULL)", "[]"}}, BindAggregate: bindCollect,
+	}, &Definition{
+		Name: "collect_set", Doc: "Returns an array of the distinct values that are not NULL.",
+		Examples: []Example{{"collect_set('a')", "[a]"}}, BindAggregate: bindCollect,
+	})
+}
+
+// chain is a state that collects values in ever larger links, newest first.
+// Each link starts with the chain as it was before.
+type chain struct {
+	link       memory.Address
+	used, room uint32
+}
+
+const (
+	linkHeader  = memory.Address(unsafe.Sizeof(chain{}))
+	firstLink   = 4
+	largestLink = 8192
+)
+
+func (c *chain) grow(arena *memory.Arena, width int) {
+	room := min(max(2*c.room, firstLink), largestLink)
+	link := arena.Words(int(linkHeader) + int(room)*width)
+	*link.As[chain]() = *c
+	*c = chain{link, 0, room}
+}
+
+func (c *chain) merge(later *chain) {
+	if later.link == 0 {
+		return
+	}
+	oldest := later.link.As[chain]()
+	for oldest.link != 0 {
+		oldest = oldest.link.As[chain]()
+	}
+	*oldest, *c = *c, *later
+}
+
+func (c *chain) len() (n int) {
+	for ; c.link != 0; c = c.link.As[chain]() {
+		n += int(c.used)
+	}
+	return n
+}
+
+// copyTo fills dst, which has room for exactly the chain's values, oldest first.
+func (c *chain) copyTo(dst []byte, width int) {
+	for ; c.link != 0; c = c.link.As[chain]() {
+		size := int(c.used) * width
+		copy(dst[len(dst)-size:], (c.link + linkHeader).Slice[byte](size))
+		dst = dst[:len(dst)-size]
+	}
+}
+
+func extendChains[T any](states states[chain], values []T, arena *memory.Arena) {
+	width := unsafe.Sizeof(*new(T))
+	for i, x := range values {
+		c := states.at(i)
+		if c.used == c.room {
+			c.grow(arena, int(width))
+		}
+		*(c.link + linkHeader + memory.Address(uintptr(c.used)*width)).As[T]() = x
+		c.used++
+	}
+}
+
+// collecting returns a fold that collects its first argument, and lacks a finish.
+func collecting(h *holder) fold[chain] {
+	return fold[chain]{
+		update: func(states states[chain], args []*vector.Vector) {
+			switch v := h.plain(args[0]); v.Layout.Width() {
+			case 1:
+				extendChains(states, v.Values[uint8](), &h.arena)
+			case 2:
+				extendChains(states, v.Values[uint16](), &h.arena)
+			case 4:
+				extendChains(states, v.Values[uint32](), &h.arena)
+			case 8:
+				extendChains(states, v.Values[uint64](), &h.arena)
+			default:
+				extendChains(states, h.keep(v.Values[cell]()), &h.arena)
+			}
+		},
+		merge: (*chain).merge,
+	}
+}
+
+// keep returns the cells with long values copied.
+func (h *holder) keep(cells []cell) []cell {
+	if !h.holdsViews() {
+		return cells
+	}
+	h.scratch = h.account.Reuse(h.scratch, len(cells))
+	for i, value := range cells {
+		if h.scratch[i] = value; !value.Inline() {
+			h.scratch[i] = value.Keep(&h.arena)
+		}
+	}
+	return h.scratch
+}
+
+func bindCollect(r *Request) (*Aggregate, error) {
+	if err := r.aggregateArity(1, 1); err != nil {
+		return nil, err
+	}
+	t := r.Args[0].Type
+	bound := Aggregate{Bound: Bound{Name: "collect_list", Args: []types.Type{t}, Result: types.Array(t, false)}, Growing: true}
+	list := newAggregate(bound, func(account *memory.Account) fold[chain] { return collectList(newHolder(account, t)) })
+	if r.Name != "collect_set" {
+		return list, nil
+	}
+	if containsMap(t) {
+		return nil, sqlerr.UnsupportedInputType.New("`collect_set` cannot compare values that hold a map, such as %q.", t.SQL())
+	}
+	bound.Name, bound.IgnoresDuplicates, bound.OverDistinct = r.Name, true, list
+	return newAggregate(bound, func(account *memory.Account) fold[chain] { return collectSet(account, t) }), nil
+}
+
+func containsMap(t types.Type) bool {
+	return t.Kind == types.MapKind || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return containsMap(f.Type) })
+}
+
+func collectList(h *holder) fold[chain] {
+	f := collecting(h)
+	f.finish = func(states states[chain], out *vector.Vector) error {
+		spans, total := out.Values[vector.Span](), 0
+		for i := range spans {
+			n := states.at(i).len()
+			spans[i] = vector.Span{Offset: uint32(total), Len: uint32(n)}
+			if total += n; total >= 1<<31 {
+				return sqlerr.Unsupported.New("The arrays of one batch cannot hold 2^31 elements or more.")
+			}
+		}
+		h.fillPlain(out.Children()[0], total, func(elements *vector.Vector) {
+			bytes, width := elements.Bytes(), elements.Layout.Width()
+			for i, span := range spans {
+				states.at(i).copyTo(bytes[int(span.Offset)*width:int(span.Offset+span.Len)*width], width)
+			}
+		})
+		return nil
+	}
+	return f
+}
+
+// collectSet removes duplicates at the end. Only windows use it: grouping goes through OverDistinct.
+func collectSet(account *memory.Account, t types.Type) fold[chain] {
+	f := collectList(newHolder(account, t))
+	finishList, lists := f.finish, vector.New(account, types.Array(t, false))
+	var order []uint32
+	f.finish = func(states states[chain], out *vector.Vector) error {
+		lists.Reset(out.Len())
+		if err := finishList(states, lists); err != nil {
+			return err
+		}
+		all, distinct := lists.Children()[0], out.Children()[0]
+		compare := func(a, b uint32) int { return vector.Compare(all, int(a), all, int(b)) }
+		for i, span := range lists.Values[vector.Span]() {
+			order = account.Reuse(order, int(span.Len))
+			for e := range order {
+				order[e] = span.Offset + uint32(e)
+			}
+			slices.SortFunc(order, compare)
+			unique := slices.CompactFunc(order, func(a, b uint32) bool { return compare(a, b) == 0 })
+			out.Values[vector.Span]()[i] = vector.Span{Offset: uint32(distinct.Len()), Len: uint32(len(unique))}
+			if len(unique) > 0 {
+				distinct.Append(all, unique)
+			}
+		}
+		return nil
+	}
+	return f
+}
