@@ -3,12 +3,22 @@ package exec
 
 import (
 	"context"
+	"errors"
+	"runtime/debug"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/exec/aggregate"
+	"github.com/carbidesql/carbide/internal/exec/join"
+	"github.com/carbidesql/carbide/internal/exec/pipeline"
+	"github.com/carbidesql/carbide/internal/exec/sort"
+	"github.com/carbidesql/carbide/internal/exec/window"
 	"github.com/carbidesql/carbide/internal/metrics"
+	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/physical"
+	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 // Resources are what a query may use.
@@ -23,5 +33,150 @@ type Profile = map[physical.Plan]*metrics.Set
 // Run runs a plan and lends its batches to emit, in order and one at a time.
 // When it returns, with or without an error, all its memory has been freed.
 func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resources Resources, emit func(*vector.Batch) error) (Profile, error) {
-	panic("unwritten")
+	r := &run{
+		query:   &pipeline.Query{Context: ctx, Settings: settings, Threads: max(resources.Threads, 1)},
+		account: resources.Memory.Open("the query"),
+		profile: Profile{}, filters: map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter{},
+	}
+	err := r.deliver(plan, emit)
+	r.release(0)
+	r.account.Close()
+	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+		err = sqlerr.Canceled.New("The query was cancelled: %w.", context.Cause(ctx))
+	}
+	return r.profile, err
+}
+
+// run is one execution of a plan. Asking for a node's stream runs everything
+// below it that has to see all its input first, and leaves the rest to whoever
+// drains the stream.
+type run struct {
+	query   *pipeline.Query
+	account *memory.Account
+	profile Profile
+	filters map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter
+	// live are the operators that still hold memory, each before those below it.
+	live []*pipeline.Operator
+}
+
+func (r *run) deliver(plan physical.Plan, emit pipeline.Push) (err error) {
+	defer sqlerr.Recover(&err)
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	rows, err := r.stream(plan)
+	if err != nil {
+		return err
+	}
+	client := &pipeline.Operator{Query: r.query, Memory: r.account}
+	return client.InOrder(rows, expr.Types(plan.Output()), emit)
+}
+
+func (r *run) operator(node physical.Plan) *pipeline.Operator {
+	op := &pipeline.Operator{Query: r.query, Memory: r.account.Open(physical.Name(node)), Metrics: &metrics.Set{}}
+	r.profile[node], r.live = op.Metrics, append(r.live, op)
+	return op
+}
+
+// release frees the memory of all live operators but the first few.
+func (r *run) release(keep int) {
+	for _, op := range r.live[keep:] {
+		op.Metrics.Add(metrics.PeakMemory, op.Memory.Peak())
+		op.Memory.Close()
+	}
+	r.live = r.live[:keep]
+}
+
+// consume hands the input's stream to an operator that drains it, and then
+// frees what made it.
+func (r *run) consume[T any](input physical.Plan, drain func(pipeline.Stream) (T, error)) (result T, err error) {
+	defer r.release(len(r.live))
+	rows, err := r.stream(input)
+	if err != nil {
+		return result, err
+	}
+	return drain(rows)
+}
+
+// extend adds a streaming operator to the input's stream.
+func (r *run) extend(op *pipeline.Operator, input physical.Plan, step pipeline.Step) (pipeline.Stream, error) {
+	rows, err := r.stream(input)
+	return op.Extend(rows, step), err
+}
+
+func (r *run) stream(plan physical.Plan) (pipeline.Stream, error) {
+	op := r.operator(plan)
+	switch node := plan.(type) {
+	case *physical.Scan:
+		return r.scan(op, node), nil
+	case *physical.Values:
+		return values(op, node), nil
+	case *physical.Range:
+		return numbers(op, node)
+	case *physical.Filter:
+		return r.extend(op, node.Input, filter(op, node))
+	case *physical.Project:
+		return r.extend(op, node.Input, project(op, node.Input, node.Exprs))
+	case *physical.Expand:
+		return r.extend(op, node.Input, project(op, node.Input, node.Lists...))
+	case *physical.Generate:
+		return r.extend(op, node.Input, generate(op, node))
+	case *physical.Exchange:
+		// The operator above partitions in memory; this only counts the rows.
+		return r.extend(op, node.Input, passOn)
+	case *physical.Union:
+		return r.union(op, node)
+	case *physical.Aggregate:
+		return r.aggregate(op, node)
+	case *physical.Join:
+		return r.join(op, node)
+	case *physical.Sort:
+		return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return sort.Sort(op, node, rows) })
+	case *physical.TopN:
+		threshold := sort.NewThreshold(node)
+		r.filters[node.Filter] = threshold.For
+		return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return sort.TopN(op, node, threshold, rows) })
+	case *physical.Window:
+		return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return window.Run(op, node, rows) })
+	case *physical.Limit:
+		return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return limit(op, node, rows) })
+	case *physical.Write:
+		return pipeline.Stream{}, r.write(op, node)
+	default:
+		return pipeline.Stream{}, sqlerr.Internal.New("There is no operator for %T.", plan)
+	}
+}
+
+func (r *run) union(op *pipeline.Operator, node *physical.Union) (pipeline.Stream, error) {
+	branches := make([]pipeline.Stream, len(node.Branches))
+	for i, branch := range node.Branches {
+		var err error
+		if branches[i], err = r.extend(op, branch, passOn); err != nil {
+			return pipeline.Stream{}, err
+		}
+	}
+	return pipeline.Concat(branches...), nil
+}
+
+func (r *run) aggregate(op *pipeline.Operator, final *physical.Aggregate) (pipeline.Stream, error) {
+	exchange := final.Input.(*physical.Exchange)
+	node := exchange.Input.(*physical.Aggregate)
+	moved, first := r.operator(exchange), r.operator(node)
+	partial, err := r.consume(node.Input, func(rows pipeline.Stream) (*aggregate.Partial, error) { return aggregate.Combine(first, node, rows) })
+	if err != nil {
+		return pipeline.Stream{}, err
+	}
+	moved.Metrics.Add(metrics.OutputRows, first.Metrics.Get(metrics.OutputRows))
+	return partial.Finish(op), nil
+}
+
+func (r *run) join(op *pipeline.Operator, node *physical.Join) (pipeline.Stream, error) {
+	build, probe := join.Sides(node)
+	table, err := r.consume(build, func(rows pipeline.Stream) (*join.Table, error) { return join.Build(op, node, rows) })
+	if err != nil || !table.NeedsProbe() {
+		return pipeline.Stream{}, err
+	}
+	for i, key := range node.Keys {
+		r.filters[key.Filter] = func(column *expr.Column) source.RuntimeFilter { return table.Filter(i, column) }
+	}
+	rows, err := r.stream(probe)
+	return table.Probe(rows), err
 }

@@ -106,3 +106,31 @@ func Concat(streams ...Stream) Stream {
 	}
 	return all
 }
+
+// Coalesce returns the same rows with neighbouring morsels joined, so that no
+// pipeline has more than limit.
+func (s Stream) Coalesce(limit int) Stream {
+	coalesced := slices.Clone(s.pipelines)
+	for i, p := range s.pipelines {
+		var fine, coarse int
+		coalesced[i].source = Source{
+			Start: func() (_ int, err error) {
+				fine, err = p.source.Start()
+				coarse = min(fine, limit)
+				return coarse, err
+			},
+			Open: func(w *Worker, next Push) (Read, error) {
+				read, err := p.source.Open(w, next)
+				return func(morsel int) error {
+					for part := morsel * fine / coarse; part < (morsel+1)*fine/coarse; part++ {
+						if err := read(part); err != nil {
+							return err
+						}
+					}
+					return nil
+				}, err
+			},
+		}
+	}
+	return Stream{coalesced}
+}

@@ -48,3 +48,16 @@ func OrNull(columns []*Column) []*Column {
 	}
 	return result
 }
+
+// Places returns where each wanted column is among the input's, or -1.
+func Places(input, wanted []*Column) []int {
+	byID := make(map[ColumnID]int, len(input))
+	for i, column := range input {
+		byID[column.ID] = i + 1
+	}
+	places := make([]int, len(wanted))
+	for i, column := range wanted {
+		places[i] = byID[column.ID] - 1
+	}
+	return places
+}

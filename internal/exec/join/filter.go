@@ -1,0 +1,70 @@
+package join
+
+import (
+	"github.com/carbidesql/carbide/internal/column/decimal"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/exec/keys"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/source"
+)
+
+// keySet is what is known of the values of one key on the build side.
+type keySet struct {
+	of     types.Type
+	bounds keys.Range
+	exact  *bitmap
+	rough  *bloom
+}
+
+// Filter returns a filter for a scan's column by the values of one key, or nil if there is none.
+func (t *Table) Filter(key int, column *expr.Column) source.RuntimeFilter {
+	set := t.sets[key]
+	if set.exact == nil && set.rough == nil || t.node.Keys[key].NullSafe || !set.of.Equal(column.Type()) {
+		return nil
+	}
+	return &runtimeFilter{set, column}
+}
+
+type runtimeFilter struct {
+	*keySet
+	column *expr.Column
+}
+
+func (f *runtimeFilter) Column() *expr.Column { return f.column }
+
+func (f *runtimeFilter) PassesNull() bool { return false }
+
+func (f *runtimeFilter) Bounds() (low, high vector.Value) {
+	if f.bounds.Size() == 0 {
+		return nil, nil
+	}
+	return f.value(f.bounds.Low), f.value(f.bounds.High)
+}
+
+func (s *keySet) value(x int64) vector.Value {
+	switch layout := s.of.Layout(); {
+	case s.of.Kind == types.DecimalKind:
+		return decimal.From64(x)
+	case layout == types.BoolLayout:
+		return x != 0
+	case layout == types.Int8Layout:
+		return int8(x)
+	case layout == types.Int16Layout:
+		return int16(x)
+	case layout == types.Int32Layout:
+		return int32(x)
+	default:
+		return x
+	}
+}
+
+func (s *keySet) Select(values *vector.Vector, selected []uint32) int {
+	if values.Len() == 0 {
+		return 0
+	}
+	if s.exact != nil {
+		return len(dropNulls(selected[:s.exact.selectRows(values, selected)], values.Nulls()))
+	}
+	return len(dropNulls(selected[:s.rough.selectRows(values, selected)], values.Nulls()))
+}

@@ -1,0 +1,63 @@
+package exec
+
+import (
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/exec/pipeline"
+	"github.com/carbidesql/carbide/internal/plan/physical"
+	"github.com/carbidesql/carbide/internal/plan/source"
+)
+
+// partsPerThread trades the number of files against workers finishing together.
+const partsPerThread = 4
+
+// write stores each stretch of morsels as one part, so the parts keep the rows' order.
+func (r *run) write(op *pipeline.Operator, node *physical.Write) error {
+	schema := make([]types.Field, len(node.Names))
+	for i, column := range node.Input.Output() {
+		schema[i] = types.Field{Name: node.Names[i], Type: column.Type(), Nullable: column.Nullable()}
+	}
+	write, err := node.Sink.Begin(op.Context, source.WriteRequest{Schema: schema, Settings: op.Settings, Memory: op.Memory, Metrics: op.Metrics})
+	if err != nil || write == nil {
+		return err
+	}
+	complete := false
+	defer func() {
+		if !complete {
+			write.Abort()
+		}
+	}()
+	_, err = r.consume(node.Input, func(rows pipeline.Stream) ([]*partWriter, error) {
+		return op.Drain(rows.Coalesce(partsPerThread*op.Threads), func(w *pipeline.Worker) (*partWriter, error) {
+			return &partWriter{write: write, worker: w}, nil
+		})
+	})
+	if err == nil {
+		err = write.Commit()
+	}
+	complete = err == nil
+	return err
+}
+
+type partWriter struct {
+	write  source.Write
+	worker *pipeline.Worker
+	open   source.Writer
+}
+
+func (p *partWriter) Push(b *vector.Batch) (err error) {
+	if p.open == nil {
+		if p.open, err = p.write.NewWriter(p.worker.Morsel); err != nil {
+			return err
+		}
+	}
+	return p.open.Write(b)
+}
+
+func (p *partWriter) EndMorsel() error {
+	if p.open == nil {
+		return nil
+	}
+	defer func() { p.open = nil }()
+	return p.open.Close()
+}
