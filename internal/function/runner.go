@@ -28,6 +28,7 @@ type runner struct {
 
 	buffer    []byte   // where one string result is built
 	converted [][]byte // per argument, and last for the result, values in another Go type
+	rowList   []uint32 // the rows of a child that the result takes
 	kept      any
 }
 
@@ -103,9 +104,7 @@ func (o operand[T]) at(row int) T { return o.values[row&o.mask] }
 // or decimal.Int128 for any decimal or integer. Results may have these types too.
 func (r *runner) operand[T any](arg int) operand[T] {
 	if arg >= len(r.Args) {
-		values := r.spare[T](arg, 1)
-		values[0] = r.defaults[arg].(T)
-		return operand[T]{values, 0}
+		return operand[T]{[]T{r.defaults[arg].(T)}, 0}
 	}
 	v, mask, count := r.Args[arg], -1, r.Rows
 	if v.Form() == vector.Constant {
@@ -197,11 +196,25 @@ func (r *runner) unary[A, R any](f func(*runner, A) R) {
 	r.produce(func(i int) R { return f(r, a.at(i)) })
 }
 
+// piece is a string result that is part of an argument, and so need not be copied.
+type piece string
+
+func (p piece) view() vector.View {
+	if p == "" {
+		return vector.View{}
+	}
+	return vector.ViewAt(memory.AddressOf(unsafe.StringData(string(p))), len(p))
+}
+
 // produce sets each row that is not NULL already to what value returns for it.
 func (r *runner) produce[R any](value func(row int) R) {
 	if produceString, ok := any(value).(func(int) string); ok {
 		views, arena := r.Out.Values[vector.View](), r.Out.Arena()
 		r.fill(views, func(row int) vector.View { return vector.CopyView(arena, bytesOf(produceString(row))) })
+		return
+	}
+	if producePiece, ok := any(value).(func(int) piece); ok {
+		r.fill(r.Out.Values[vector.View](), func(row int) vector.View { return producePiece(row).view() })
 		return
 	}
 	if int(unsafe.Sizeof(*new(R))) == r.Out.Layout.Width() {

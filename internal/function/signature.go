@@ -175,3 +175,26 @@ func (s signature) quaternary[A, B, C, D, R any](f func(*runner, A, B, C, D) R) 
 		r.produce(func(i int) R { return f(r, a.at(i), b.at(i), c.at(i), d.at(i)) })
 	})
 }
+
+// followedBy joins two kernels into one that runs them in turn.
+func followedBy(newFirst, newSecond func(*memory.Account) Kernel) func(*memory.Account) Kernel {
+	return func(account *memory.Account) Kernel {
+		first, second := newFirst(account), newSecond(account)
+		return func(c *Call) error {
+			if err := first(c); err != nil {
+				return err
+			}
+			return second(c)
+		}
+	}
+}
+
+// byKind picks among binders by the type of one argument.
+func byKind(arg int, usual binder, special map[types.Kind]binder) binder {
+	return func(r *Request) (*Scalar, error) {
+		if bind := special[r.kindOf(arg)]; bind != nil {
+			return bind(r)
+		}
+		return usual(r)
+	}
+}

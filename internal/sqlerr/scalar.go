@@ -13,3 +13,62 @@ var (
 	CastInvalidInterval = &Class{"INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING", "22006", IllegalArgument}
 	CastIntervalRange   = &Class{"INVALID_INTERVAL_FORMAT.INTERVAL_PARSING", "22006", IllegalArgument}
 )
+
+// Classes that date and time functions raise.
+var (
+	PatternInvalid       = &Class{"INVALID_DATETIME_PATTERN.WITH_SUGGESTION", "22007", Runtime}
+	PatternIllegalLetter = &Class{"INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER", "22007", IllegalArgument}
+	PatternTooLong       = &Class{"INVALID_DATETIME_PATTERN.LENGTH", "22007", IllegalArgument}
+	PatternChanged       = &Class{"INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION", "42K0B", Runtime}
+	PatternWeekBased     = &Class{"INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN", "42K0B", Runtime}
+	CannotParseTimestamp = &Class{"CANNOT_PARSE_TIMESTAMP", "22007", DateTime}
+	InvalidExtractField  = &Class{"INVALID_EXTRACT_FIELD", "42601", Analysis}
+	InvalidTimeZone      = &Class{"INVALID_TIMEZONE", "22009", DateTime}
+	IllegalDayOfWeek     = &Class{"ILLEGAL_DAY_OF_WEEK", "22009", IllegalArgument}
+	DatetimeFieldRange   = &Class{"DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION", "22023", DateTime}
+	InvalidSecondOfLeap  = &Class{"INVALID_FRACTION_OF_SECOND", "22023", DateTime}
+	DatetimeOutOfRange   = &Class{"DATETIME_OVERFLOW", "22008", Arithmetic}
+	IntervalOutOfRange   = &Class{"INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "22015", Arithmetic}
+)
+
+// Classes that functions of arrays, maps and structs raise.
+var (
+	InvalidArrayIndex     = &Class{"INVALID_ARRAY_INDEX", "22003", IndexOutOfBounds}
+	InvalidElementIndex   = &Class{"INVALID_ARRAY_INDEX_IN_ELEMENT_AT", "22003", IndexOutOfBounds}
+	IndexOfZero           = &Class{"INVALID_INDEX_OF_ZERO", "22003", Runtime}
+	NullMapKey            = &Class{"NULL_MAP_KEY", "2200E", Runtime}
+	DuplicateMapKey       = &Class{"DUPLICATED_MAP_KEY", "23505", Runtime}
+	InvalidMapKeyType     = &Class{"DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE", "42K09", Analysis}
+	MapKeysDiffer         = &Class{"DATATYPE_MISMATCH.CREATE_MAP_KEY_DIFF_TYPES", "42K09", Analysis}
+	MapValuesDiffer       = &Class{"DATATYPE_MISMATCH.CREATE_MAP_VALUE_DIFF_TYPES", "42K09", Analysis}
+	MapArgumentsDiffer    = &Class{"DATATYPE_MISMATCH.MAP_FUNCTION_DIFF_TYPES", "42K09", Analysis}
+	ArrayArgumentsDiffer  = &Class{"DATATYPE_MISMATCH.ARRAY_FUNCTION_DIFF_TYPES", "42K09", Analysis}
+	ArrayElementsDiffer   = &Class{"DATATYPE_MISMATCH.BINARY_ARRAY_DIFF_TYPES", "42K09", Analysis}
+	ArgumentTypesDiffer   = &Class{"DATATYPE_MISMATCH.DATA_DIFF_TYPES", "42K09", Analysis}
+	UntypedNullArgument   = &Class{"DATATYPE_MISMATCH.NULL_TYPE", "42K09", Analysis}
+	FieldNameNotConstant  = &Class{"DATATYPE_MISMATCH.CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING", "42K09", Analysis}
+	SequenceInputTypes    = &Class{"DATATYPE_MISMATCH.SEQUENCE_WRONG_INPUT_TYPES", "42K09", Analysis}
+	CollectionTooLarge    = &Class{"COLLECTION_SIZE_LIMIT_EXCEEDED.FUNCTION", "54000", Runtime}
+	InvalidParameterStart = &Class{"INVALID_PARAMETER_VALUE.START", "22023", Runtime}
+	InvalidParameterSize  = &Class{"INVALID_PARAMETER_VALUE.LENGTH", "22023", Runtime}
+)
+
+// Classes that other scalar functions raise.
+var (
+	InvalidParameter    = &Class{"INVALID_PARAMETER_VALUE", "22023", IllegalArgument}
+	InvalidRegexp       = &Class{"INVALID_PARAMETER_VALUE.PATTERN", "22023", Runtime}
+	InvalidRegexpGroup  = &Class{"INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX", "22023", Runtime}
+	InvalidReplacement  = &Class{"INVALID_REGEXP_REPLACE", "22023", Runtime}
+	InvalidCharset      = &Class{"INVALID_PARAMETER_VALUE.CHARSET", "22023", IllegalArgument}
+	FormatIndexZero     = &Class{"INVALID_PARAMETER_VALUE.ZERO_INDEX", "22023", Analysis}
+	MalformedCharacters = &Class{"MALFORMED_CHARACTER_CODING", "22000", Runtime}
+	InvalidUTF8         = &Class{"INVALID_UTF8_STRING", "22029", IllegalArgument}
+	InvalidConversion   = &Class{"CONVERSION_INVALID_INPUT", "22018", IllegalArgument}
+	InvalidArgument     = &Class{"DATATYPE_MISMATCH.INVALID_ARG_VALUE", "42K09", Analysis}
+	NotOneCharacter     = &Class{"DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE", "42K09", Analysis}
+	HashOfMap           = &Class{"DATATYPE_MISMATCH.HASH_MAP_TYPE", "42K09", Analysis}
+	InvalidJSONSchema   = &Class{"DATATYPE_MISMATCH.INVALID_JSON_SCHEMA", "42K09", Analysis}
+	OptionsNotAMap      = &Class{"INVALID_OPTIONS.NON_MAP_FUNCTION", "42K06", Analysis}
+	OptionsNotStrings   = &Class{"INVALID_OPTIONS.NON_STRING_TYPE", "42K06", Analysis}
+	UserRaised          = &Class{"USER_RAISED_EXCEPTION", "P0001", Runtime}
+)

@@ -188,3 +188,18 @@ func findLocation(id string) *time.Location {
 	}
 	return location
 }
+
+var quarterHourZones = sync.OnceValue(func() (zones [2*18*4 + 1]*time.Location) {
+	for i := range zones {
+		zones[i] = time.FixedZone("", (i-18*4)*900)
+	}
+	return zones
+})
+
+// OffsetLocation returns a zone that is always some seconds, at most 18 hours, ahead of UTC.
+func OffsetLocation(seconds int) *time.Location {
+	if seconds%900 == 0 {
+		return quarterHourZones()[seconds/900+18*4]
+	}
+	return time.FixedZone("", seconds)
+}
