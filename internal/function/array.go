@@ -121,7 +121,7 @@ func defineArraySearches() {
 	define("array_contains", "Returns whether an array holds a value, or NULL if it does not but holds NULL.",
 		seeking(types.Boolean).resolving(typedArguments).orNull().rows(func(r *runner, row int) {
 			found := r.search(r.span(0, row), 1, row) != absent
-			if r.Out.Values[bool]()[row] = found; !found && holdsNull(r.elementsOf(0), r.span(0, row)) {
+			if r.Out.Values[bool]()[row] = found; !found && hasNullIn(r.elementsOf(0), r.span(0, row)) {
 				r.null[bool]()
 			}
 		}), Example{"array_contains(array(1, 2), 2)", "true"}, Example{"array_contains(array(1, NULL), 2)", "NULL"})
@@ -274,7 +274,7 @@ func flattenArrays(r *runner) {
 	arrays := r.elementsOf(0)
 	r.listRows(func(row int) {
 		outer := r.span(0, row)
-		if holdsNull(arrays, outer) {
+		if hasNullIn(arrays, outer) {
 			r.null[bool]()
 			return
 		}

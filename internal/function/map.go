@@ -87,13 +87,13 @@ func resolveEntries(r *Request, bound *Scalar) error {
 	return nil
 }
 
-func holdsNull(elements *vector.Vector, span vector.Span) bool {
+func hasNullIn(elements *vector.Vector, span vector.Span) bool {
 	return elements.Nulls() != nil && slices.Contains(elements.Nulls()[span.Offset:][:span.Len], true)
 }
 
 func mapFromEntries(r *runner, row int, _ *vector.Vector) {
 	entries, span := r.elementsOf(0), r.span(0, row)
-	if holdsNull(entries, span) {
+	if hasNullIn(entries, span) {
 		r.null[bool]()
 		return
 	}
