@@ -39,26 +39,11 @@ func (m *merger) add(part *vector.Vector, take []bool, withNulls bool) {
 		m.out.Reset(len(take))
 		copy(m.out.Bytes(), part.Bytes())
 	default:
-		blend(m.out, part, take)
+		simd.BlendBytes(m.out.Bytes(), part.Bytes(), take)
 	}
 	if withNulls && part.Nulls() != nil {
 		simd.And(m.scope.flags(&m.nulls), part.Nulls(), take)
 		addNulls(m.out, m.nulls)
-	}
-}
-
-func blend(out, part *vector.Vector, take []bool) {
-	switch out.Layout.Width() {
-	case 1:
-		simd.Blend(out.Values[uint8](), part.Values[uint8](), take)
-	case 2:
-		simd.Blend(out.Values[uint16](), part.Values[uint16](), take)
-	case 4:
-		simd.Blend(out.Values[uint32](), part.Values[uint32](), take)
-	case 8:
-		simd.Blend(out.Values[uint64](), part.Values[uint64](), take)
-	default:
-		simd.Blend(out.Values[[2]uint64](), part.Values[[2]uint64](), take)
 	}
 }
 

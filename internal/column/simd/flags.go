@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
+
+	"github.com/carbidesql/carbide/internal/column/memory"
 )
 
 const lowBits = 0x0101010101010101
@@ -107,5 +109,21 @@ func Blend[T any](dst, src []T, flags []bool) {
 	from := [2]unsafe.Pointer{start(dst), start(src)}
 	for ; i < len(flags); i++ {
 		dst[i] = *(*T)(unsafe.Add(from[bit(flags[i])], uintptr(i)*unsafe.Sizeof(dst[0])))
+	}
+}
+
+// BlendBytes is Blend for the memory of values of 1, 2, 4, 8 or 16 bytes.
+func BlendBytes(dst, src []byte, flags []bool) {
+	switch len(dst) / max(len(flags), 1) {
+	case 1:
+		Blend(dst, src, flags)
+	case 2:
+		Blend(memory.Reinterpret[uint16](dst), memory.Reinterpret[uint16](src), flags)
+	case 4:
+		Blend(memory.Reinterpret[uint32](dst), memory.Reinterpret[uint32](src), flags)
+	case 8:
+		Blend(memory.Reinterpret[uint64](dst), memory.Reinterpret[uint64](src), flags)
+	case 16:
+		Blend(memory.Reinterpret[[2]uint64](dst), memory.Reinterpret[[2]uint64](src), flags)
 	}
 }

@@ -1,0 +1,79 @@
+package function
+
+import (
+	"math/bits"
+
+	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+func init() {
+	define("&", "Returns the bits that are set in both integers.", bindBitwise(func(x, y uint64) uint64 { return x & y }), Example{"3 & 5", "1"})
+	define("|", "Returns the bits that are set in either integer.", bindBitwise(func(x, y uint64) uint64 { return x | y }), Example{"3 | 5", "7"})
+	define("^", "Returns the bits that are set in just one of two integers.", bindBitwise(func(x, y uint64) uint64 { return x ^ y }), Example{"3 ^ 5", "6"})
+	define("~", "Returns an integer with every bit flipped.",
+		returnsFirst(IntegralParam).resolving(refuseFractions).unary(func(_ *runner, x int64) int64 { return ^x }), Example{"~0", "-1"})
+
+	shift := returnsFirst(Parameter{types.Int, types.Long}, IntParam)
+	define("shiftleft <<", "Shifts the bits of an integer left.",
+		shift.binary(func(r *runner, x int64, by int32) int64 { return x << r.shiftCount(by) }), Example{"shiftleft(2, 1)", "4"})
+	define("shiftright >>", "Shifts the bits of an integer right, keeping its sign.",
+		shift.binary(func(r *runner, x int64, by int32) int64 { return x >> r.shiftCount(by) }), Example{"shiftright(-4, 1)", "-2"})
+	define("shiftrightunsigned >>>", "Shifts the bits of an integer right, bringing in zeros.",
+		shift.binary(func(r *runner, x int64, by int32) int64 {
+			if r.Out.Layout == types.Int32Layout {
+				x = int64(uint32(x))
+			}
+			return int64(uint64(x) >> r.shiftCount(by))
+		}), Example{"shiftrightunsigned(-1, 1)", "2147483647"})
+
+	define("bit_count", "Returns the number of bits that are set in an integer or Boolean, taken as a BIGINT.",
+		returns(types.Int, append(Parameter{types.Boolean}, IntegralParam...)).resolving(refuseFractions).
+			unary(func(_ *runner, x int64) int32 { return int32(bits.OnesCount64(uint64(x))) }), Example{"bit_count(7)", "3"})
+	define("bit_get getbit", "Returns the bit of an integer at a position, counted from 0 at the lowest.",
+		returns(types.Byte, IntegralParam, IntParam).orError().binary(func(r *runner, x int64, position int32) int8 {
+			if size := 8 * r.Args[0].Layout.Width(); position < 0 || int(position) >= size {
+				return r.fail[int8](sqlerr.BitPositionOutOfRange, "A bit position must be from 0 to %d, but it is %d.", size-1, position)
+			}
+			return int8(x >> position & 1)
+		}), Example{"bit_get(11, 2)", "0"})
+}
+
+// shiftCount keeps as many bits of a count as Java does.
+func (r *runner) shiftCount(by int32) int32 { return by & int32(8*r.Out.Layout.Width()-1) }
+
+// refuseFractions is for the functions whose argument Spark does not cast.
+func refuseFractions(r *Request, bound *Scalar) error {
+	if kind := r.kindOf(0); kind != types.NullKind && kind != bound.Args[0].Kind {
+		return r.WrongType(0, "an integer")
+	}
+	return nil
+}
+
+func bindBitwise(combine func(x, y uint64) uint64) binder {
+	return func(r *Request) (*Scalar, error) {
+		if err := r.CheckCount(2, 2); err != nil {
+			return nil, err
+		}
+		t, err := r.operandType(types.Int)
+		switch {
+		case err != nil:
+			return nil, err
+		case !t.Integral() && (r.Args[0].Type.Integral() || r.Args[1].Type.Integral()):
+			return nil, r.operandsDiffer()
+		case !t.Integral():
+			return nil, r.wrongOperands(t)
+		}
+		return returns(t).bindOn(r, func(r *runner) {
+			out, a, b := r.Out.Bytes(), r.Args[0].Bytes(), r.Args[1].Bytes()
+			words, x, y := memory.Reinterpret[uint64](out), memory.Reinterpret[uint64](a), memory.Reinterpret[uint64](b)
+			for i := range words {
+				words[i] = combine(x[i], y[i])
+			}
+			for i := 8 * len(words); i < len(out); i++ {
+				out[i] = byte(combine(uint64(a[i]), uint64(b[i])))
+			}
+		}, t, t), nil
+	}
+}
