@@ -93,7 +93,7 @@ func changeIntegerSigns[T simd.Integer](r *runner, onlyNegatives bool) {
 	values := r.Args[0].Values[T]()[:len(out)]
 	var wrapped T // only the lowest value is negative both before and after
 	for i, x := range values {
-		flip := x>>63 | always
+		flip := T(int64(x)>>63) | always
 		out[i] = x ^ flip - flip
 		wrapped |= x & out[i]
 	}
