@@ -16,9 +16,10 @@ const (
 	elementsPerCollection = 4
 	defaultStringBytes    = 16
 	nestedValueBytes      = 64
-	// mostRows keeps the products of large cross joins finite.
-	mostRows = 1e100
 )
+
+// MostRows caps every estimate, which keeps the products of large cross joins finite.
+const MostRows = 1e100
 
 // Column describes the values of a column or expression.
 type Column struct {
@@ -66,7 +67,7 @@ func (e *Estimator) Of(p logical.Plan) Relation {
 	relation, ok := e.known[p]
 	if !ok {
 		relation = e.derive(p)
-		relation.Rows = min(max(relation.Rows, 1), mostRows)
+		relation.Rows = min(max(relation.Rows, 1), MostRows)
 		e.known[p] = relation
 	}
 	return relation
@@ -165,7 +166,7 @@ func (r Relation) Groups(keys []expr.Expr) float64 {
 			byOrigin[values.Origin] = max(min(before*factor, values.Origin.Rows), 1)
 			factor = byOrigin[values.Origin] / before
 		}
-		combinations = min(combinations*factor, mostRows)
+		combinations = min(combinations*factor, MostRows)
 	}
 	return min(combinations, r.Rows)
 }

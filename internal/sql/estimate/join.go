@@ -36,7 +36,7 @@ func Domain(columns ...Column) Column {
 func CompositeDomain(parts []float64, a, b *Origin) float64 {
 	product, largest := 1.0, 1.0
 	for _, part := range parts {
-		product, largest = min(product*part, mostRows), max(largest, part)
+		product, largest = min(product*part, MostRows), max(largest, part)
 	}
 	if a == nil || b == nil {
 		return product
@@ -50,7 +50,7 @@ func BuildCost(rows, width float64) float64 { return rows * (3 + width/16) }
 
 // Beside returns the estimate for all pairs of rows of r and other.
 func (r Relation) Beside(other Relation) Relation {
-	result := Relation{min(r.Rows*other.Rows, mostRows), r.copyColumns()}
+	result := Relation{min(r.Rows*other.Rows, MostRows), r.copyColumns()}
 	maps.Copy(result.columns, other.columns)
 	return result
 }
@@ -116,7 +116,7 @@ func (r Relation) equate(keys []logical.Equality, left, right Relation) float64 
 	}
 	total := 1.0
 	for _, from := range order {
-		total = min(total*CompositeDomain(parts[from], from.left, from.right), mostRows)
+		total = min(total*CompositeDomain(parts[from], from.left, from.right), MostRows)
 	}
 	return total
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/big"
 	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
@@ -117,10 +116,9 @@ func number(value vector.Value, t types.Type) (float64, bool) {
 	case float64:
 		result = x
 	case decimal.Int128:
-		unscaled, _ := new(big.Float).SetInt(x.Big()).Float64()
-		result = unscaled / math.Pow10(t.Scale)
+		result = decimal.ToFloat64(x, t.Scale)
 	default:
 		return 0, false
 	}
-	return result, math.Abs(result) < mostRows
+	return result, math.Abs(result) < MostRows
 }
