@@ -1,13 +1,28 @@
 // Package analyzer resolves the names and types of a query.
+//
+// It makes one pass over the unresolved plan, inputs first. Every use of a view
+// or a CTE is analysed afresh, so no column id is defined twice. Functions
+// choose their own argument types; the analyzer inserts the casts they ask for.
 package analyzer
 
 import (
 	"context"
+	"strings"
 
 	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// The limits on a query once its views, CTEs and repeated operands are written out.
+const (
+	// MaxDepth is the deepest nesting of relations and expressions.
+	MaxDepth = 5000
+	// MaxSize is the most relations, columns and expressions, not counting literals.
+	MaxSize = 1_000_000
 )
 
 // Environment is all that a query can refer to.
@@ -25,6 +40,99 @@ type Environment struct {
 }
 
 // Analyze resolves a query. The plan's output columns have the query's column names.
-func Analyze(ctx context.Context, query ast.Relation, env *Environment) (logical.Plan, error) {
-	panic("unwritten")
+func Analyze(ctx context.Context, query ast.Relation, env *Environment) (plan logical.Plan, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			err = cause.err
+		default:
+			panic(cause)
+		}
+	}()
+	a := &analyzer{
+		ctx: ctx, env: env, settings: env.Settings,
+		opened:     map[*ast.Read]source.Table{},
+		spelled:    map[ast.Expr]string{},
+		correlated: map[logical.Plan][]*expr.Column{},
+	}
+	return a.relation(query, surroundings{}).visiblePlan(), nil
+}
+
+type analyzer struct {
+	ctx      context.Context
+	env      *Environment
+	settings *conf.Settings
+
+	depth, size int
+	// nondeterministic counts the calls so far whose value is left to chance.
+	nondeterministic int
+	// views are those being analysed, outermost first.
+	views  []string
+	opened map[*ast.Read]source.Table
+	// spelled holds the parts of column names that only resolution can tell.
+	spelled map[ast.Expr]string
+	// correlated lists the outer columns that each subquery reads.
+	correlated map[logical.Plan][]*expr.Column
+}
+
+// surroundings are the names that a relation can use besides its input's.
+type surroundings struct {
+	outer   *correlation
+	tables  *commonTable
+	windows []ast.NamedWindow
+}
+
+// failure unwinds the analyzer to Analyze, and never leaves the package.
+type failure struct{ err error }
+
+// placed is any part of a query.
+type placed interface{ Pos() sqlerr.Position }
+
+func fail(at placed, class *sqlerr.Class, format string, args ...any) {
+	panic(failure{class.New(format, args...).At(at.Pos())})
+}
+
+func refuse(at placed, feature string) { fail(at, sqlerr.Unsupported, "%s is not supported.", feature) }
+
+func check(at placed, err error) {
+	if err != nil {
+		panic(failure{sqlerr.Locate(err, at.Pos())})
+	}
+}
+
+// enter counts one level of nesting, until leave.
+func (a *analyzer) enter(at placed) {
+	if a.depth++; a.depth > MaxDepth {
+		fail(at, sqlerr.TooComplex, "The query nests more than %d levels deep.", MaxDepth)
+	}
+	a.grow(at, 1)
+}
+
+func (a *analyzer) leave() { a.depth-- }
+
+func (a *analyzer) grow(at placed, parts int) {
+	if a.size += parts; a.size > MaxSize {
+		fail(at, sqlerr.TooComplex, "With its views and CTEs written out, the query has more than %d parts.", MaxSize)
+	}
+}
+
+// key returns the form of a name under which equal names are the same string.
+func (a *analyzer) key(name string) string {
+	if a.settings.CaseSensitive {
+		return name
+	}
+	return strings.ToLower(name)
+}
+
+func (a *analyzer) sameName(x, y string) bool {
+	return x == y || !a.settings.CaseSensitive && strings.EqualFold(x, y)
+}
+
+func mapSlice[T, U any](items []T, f func(T) U) []U {
+	result := make([]U, len(items))
+	for i, item := range items {
+		result[i] = f(item)
+	}
+	return result
 }

@@ -1,0 +1,197 @@
+package analyzer
+
+import (
+	"math"
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+const anyNumber = math.MaxInt
+
+// synonyms are operators that the function library knows by other names.
+var synonyms = map[string]string{
+	"==": function.Equal, "!": function.Not, "<<": "shiftleft", ">>": "shiftright", ">>>": "shiftrightunsigned", "||": "concat",
+}
+
+// castFunctions are casts written as calls, such as int(x).
+var castFunctions = map[string]types.Type{
+	"boolean": types.Boolean, "tinyint": types.Byte, "smallint": types.Short, "int": types.Int, "bigint": types.Long,
+	"float": types.Float, "double": types.Double, "decimal": types.Decimal(10, 0), "date": types.Date,
+	"timestamp": types.Timestamp, "binary": types.Binary, "string": types.String,
+}
+
+func functionName(call *ast.Call) string {
+	name := strings.ToLower(call.Name)
+	if synonym, ok := synonyms[name]; ok {
+		return synonym
+	}
+	return name
+}
+
+func (b *binder) function(call *ast.Call) expr.Expr {
+	name := functionName(call)
+	definition := function.Lookup(name)
+	_, windowOnly := windowFunctions[name]
+	switch {
+	case call.Over != nil:
+		return b.windowCall(call, name)
+	case windowOnly:
+		fail(call, sqlerr.WindowWithoutOver, "%s needs an OVER clause.", name)
+	case definition != nil && definition.BindAggregate != nil:
+		return b.aggregateCall(call, name)
+	case isGenerator(name) && b.clause == selectClause:
+		fail(call, sqlerr.NestedGenerator, "%s makes rows, so it cannot be part of an expression.", name)
+	case isGenerator(name):
+		fail(call, sqlerr.MisplacedGenerator, "%s makes rows, so it cannot be used in %s.", name, b.clause)
+	}
+	result := b.specialForm(call, name)
+	if result == nil {
+		if definition == nil {
+			failUnknownFunction(call)
+		}
+		result = b.call(call, name, b.scalarArguments(call, name)...)
+	}
+	rejectModifiers(call, call.Distinct, call.Filter != nil, call.Nulls != ast.DefaultNulls)
+	return result
+}
+
+func failUnknownFunction(call *ast.Call) {
+	fail(call, sqlerr.UnresolvedRoutine, "No function is named %s.%s", quoteName(call.Name), suggest(call.Name, function.Names()))
+}
+
+// rejectModifiers fails for each of the modifiers that is present but meaningless, and for WITHIN GROUP.
+func rejectModifiers(call *ast.Call, distinct, filter, nulls bool) {
+	for i, present := range []bool{distinct, filter, nulls, call.WithinGroup != nil} {
+		if present {
+			modifier := [...]string{"DISTINCT", "FILTER", "IGNORE NULLS or RESPECT NULLS", "WITHIN GROUP"}[i]
+			fail(call, sqlerr.InvalidFunctionSyntax, "%s does not take %s.", call.Name, modifier)
+		}
+	}
+}
+
+func requireArguments(call *ast.Call, count, least, most int) {
+	switch {
+	case count >= least && count <= most:
+	case least == most:
+		fail(call, sqlerr.WrongNumberOfArguments, "%s takes %d arguments, not %d.", call.Name, least, count)
+	case count < least:
+		fail(call, sqlerr.WrongNumberOfArguments, "%s takes at least %d arguments, not %d.", call.Name, least, count)
+	default:
+		fail(call, sqlerr.WrongNumberOfArguments, "%s takes at most %d arguments, not %d.", call.Name, most, count)
+	}
+}
+
+// arguments binds a call's arguments, with each * written out.
+func (b *binder) arguments(call *ast.Call, least, most int) []expr.Expr {
+	args := make([]expr.Expr, 0, len(call.Args))
+	for _, node := range call.Args {
+		star, ok := node.(*ast.Star)
+		if !ok {
+			args = append(args, b.bind(node))
+			continue
+		}
+		var names []string
+		for _, column := range b.star(star) {
+			args, names = append(args, column.expr), append(names, column.name)
+		}
+		b.spelled[star] = strings.Join(names, ", ")
+	}
+	requireArguments(call, len(args), least, most)
+	return args
+}
+
+// scalarArguments folds constants, which many functions need to see. Operators
+// get theirs as written, since only a true literal narrows a decimal result.
+func (b *binder) scalarArguments(call *ast.Call, name string) []expr.Expr {
+	args := b.arguments(call, 0, anyNumber)
+	if _, isOperator := infixOperators[name]; isOperator || name == "mod" || name == "pmod" {
+		return args
+	}
+	return mapSlice(args, fold)
+}
+
+// specialForm binds what looks like a function but is made of other
+// expressions, often to leave some arguments unevaluated. It returns nil for the rest.
+func (b *binder) specialForm(call *ast.Call, name string) expr.Expr {
+	arity := func(n int) []ast.Expr {
+		requireArguments(call, len(call.Args), n, n)
+		return call.Args
+	}
+	if to, ok := castFunctions[name]; ok {
+		return b.explicitCast(&ast.Cast{Node: call.Node, Value: arity(1)[0], Type: to})
+	}
+	switch name {
+	case "and", "or":
+		requireArguments(call, len(call.Args), 1, anyNumber)
+		return junction(name, mapSlice(call.Args, func(term ast.Expr) expr.Expr { return b.truth(term, sqlerr.JunctionTypeMismatch) }))
+	case "!=", "<>":
+		return b.call(call, function.Not, b.call(call, function.Equal, b.bindAll(arity(2))...))
+	case "equal_null":
+		return b.call(call, function.EqualNullSafe, b.bindAll(arity(2))...)
+	case "between":
+		value, again := b.twice(arity(3)[0])
+		return junction("and", []expr.Expr{
+			b.call(call, function.GreaterOrEqual, value, b.bind(call.Args[1])),
+			b.call(call, function.LessOrEqual, again, b.bind(call.Args[2])),
+		})
+	case "if":
+		return b.choose(call, []expr.Expr{b.truth(arity(3)[0], sqlerr.UnexpectedInputType)}, b.bindAll(call.Args[1:]))
+	case "coalesce":
+		return b.coalesce(call, b.arguments(call, 1, anyNumber))
+	case "nvl", "ifnull":
+		return b.coalesce(call, b.arguments(call, 2, 2))
+	case "zeroifnull":
+		return b.coalesce(call, append(b.arguments(call, 1, 1), intLiteral(0)))
+	case "nvl2":
+		args := b.arguments(call, 3, 3)
+		return b.choose(call, []expr.Expr{b.call(call, function.IsNotNull, args[0])}, args[1:])
+	case "nullif":
+		return b.nullIf(call, arity(2)[0], b.bind(call.Args[1]))
+	case "nullifzero":
+		return b.nullIf(call, arity(1)[0], intLiteral(0))
+	case "struct":
+		return b.makeStruct(call, call.Args)
+	case "grouping", "grouping_id":
+		return b.groupingCall(call, name)
+	default:
+		return nil
+	}
+}
+
+// junction returns the AND or the OR of terms, without one of its own kind among them.
+func junction(name string, terms []expr.Expr) expr.Expr {
+	var flat []expr.Expr
+	for _, term := range terms {
+		_, isAnd := term.(*expr.And)
+		_, isOr := term.(*expr.Or)
+		if isAnd && name == "and" || isOr && name == "or" {
+			flat = append(flat, term.Children()...)
+		} else {
+			flat = append(flat, term)
+		}
+	}
+	if name == "and" || len(flat) == 1 {
+		return expr.AllOf(flat)
+	}
+	return &expr.Or{Terms: flat}
+}
+
+// twice binds an operand for two uses that must agree. They share nothing, so
+// that a subquery in it does not define its columns twice.
+func (b *binder) twice(node ast.Expr) (expr.Expr, expr.Expr) {
+	first := b.bind(node)
+	if !expr.Deterministic(first) {
+		refuse(node, "A random operand of BETWEEN or nullif")
+	}
+	return first, b.bind(node)
+}
+
+func (b *binder) nullIf(at placed, node ast.Expr, other expr.Expr) expr.Expr {
+	value, again := b.twice(node)
+	return b.choose(at, []expr.Expr{b.call(at, function.Equal, value, other)}, []expr.Expr{null(types.Null), again})
+}

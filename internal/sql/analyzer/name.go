@@ -1,0 +1,243 @@
+package analyzer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// bareFunctions are called without parentheses, unless a column has the name.
+var bareFunctions = []string{"current_date", "current_timestamp", "current_user", "user", "session_user", "grouping__id"}
+
+func (b *binder) name(name *ast.Name) expr.Expr {
+	if e := b.lookup(name); e != nil {
+		return e
+	}
+	if lower := strings.ToLower(name.Parts[0]); len(name.Parts) == 1 && slices.Contains(bareFunctions, lower) {
+		call := &ast.Call{Node: name.Node, Name: strings.Replace(lower, "__", "_", 1)}
+		b.spelled[name] = b.spell(call)
+		return b.function(call)
+	}
+	if b.outer != nil {
+		if e := b.outer.lookup(name); e != nil {
+			return e
+		}
+	}
+	failUnresolved(name, b.input.fields)
+	return nil
+}
+
+// lookup resolves a name among the input's columns and the select list's, in
+// the order that the clause gives them, or returns nil.
+func (b *binder) lookup(name *ast.Name) expr.Expr {
+	if b.clause == orderClause && !b.inAggregate {
+		if e := b.columnOf(b.block.output, name); e != nil {
+			return e
+		}
+	}
+	if b.clause == havingClause && !b.inAggregate {
+		found, _ := b.matches(b.input, name.Parts)
+		if len(found) > 1 || len(found) == 1 && b.keysOnly && !b.block.isKey(found[0].column) {
+			if e := b.alias(name); e != nil {
+				return e
+			}
+		}
+	}
+	if e := b.columnOf(b.input, name); e != nil || b.block == nil {
+		return e
+	}
+	return b.alias(name)
+}
+
+func (a *analyzer) columnOf(r *relation, name *ast.Name) expr.Expr {
+	f, used := a.find(r, name)
+	if used == 0 {
+		return nil
+	}
+	return a.fieldsOf(f.column, name, used)
+}
+
+// fieldsOf follows the parts of a name that come after its column.
+func (a *analyzer) fieldsOf(e expr.Expr, name *ast.Name, used int) expr.Expr {
+	if used > 1 {
+		a.spelled[name] = strings.Join(name.Parts[used-1:], ".")
+	}
+	for _, part := range name.Parts[used:] {
+		e = a.extract(name, e, stringLiteral(part))
+	}
+	return e
+}
+
+// extract returns an element of an array, a value of a map or a field of a struct.
+func (a *analyzer) extract(at placed, value, key expr.Expr) expr.Expr {
+	t := value.Type()
+	var name string
+	literal, named := key.(*expr.Literal)
+	if named {
+		name, named = literal.Value.(string)
+	}
+	switch {
+	case t.Kind == types.StructKind && named:
+		return a.getField(at, value, a.fieldIndex(at, t, name))
+	case t.Kind == types.StructKind:
+		fail(at, sqlerr.InvalidExtractField, "A struct's field is chosen by a string literal.")
+	case t.Kind == types.ArrayKind && t.Element().Kind == types.StructKind && named:
+		return a.getField(at, value, a.fieldIndex(at, t.Element(), name))
+	case t.Kind == types.NullKind:
+		return value
+	case !t.Nested():
+		fail(at, sqlerr.InvalidExtractBase, "A value of type %s has no fields or elements.", t.SQL())
+	}
+	return a.call(at, "getitem", value, key)
+}
+
+func (a *analyzer) getField(at placed, value expr.Expr, index int) expr.Expr {
+	return a.call(at, "getfield", value, intLiteral(index))
+}
+
+func (a *analyzer) fieldIndex(at placed, t types.Type, name string) int {
+	names := mapSlice(t.Fields, func(f types.Field) string { return f.Name })
+	same := func(other string) bool { return a.sameName(name, other) }
+	index := slices.IndexFunc(names, same)
+	if index < 0 {
+		fail(at, sqlerr.UnresolvedField, "The struct has no field %s.%s", quoteName(name), suggest(name, names))
+	}
+	if slices.ContainsFunc(names[index+1:], same) {
+		fail(at, sqlerr.AmbiguousField, "The struct has more than one field %s.", quoteName(name))
+	}
+	return index
+}
+
+// labelled is an expression with the name that it gives a column or a field.
+type labelled struct {
+	expr      expr.Expr
+	name      string
+	qualifier string
+}
+
+func (a *analyzer) structOf(at placed, fields []labelled) expr.Expr {
+	var args []expr.Expr
+	for _, f := range fields {
+		args = append(args, stringLiteral(f.name), f.expr)
+	}
+	return a.call(at, "named_struct", args...)
+}
+
+func (b *binder) makeStruct(at placed, nodes []ast.Expr) expr.Expr {
+	var fields []labelled
+	for _, node := range nodes {
+		if star, ok := node.(*ast.Star); ok {
+			fields = append(fields, b.star(star)...)
+			continue
+		}
+		name := fmt.Sprintf("col%d", len(fields)+1)
+		switch x := node.(type) {
+		case *ast.Alias:
+			name = x.Names[0]
+		case *ast.Name:
+			name = x.Parts[len(x.Parts)-1]
+		case *ast.Extract:
+			if key, ok := x.Key.(*ast.Literal); ok && key.Type.Kind == types.StringKind && key.Value != nil {
+				name = key.Value.(string)
+			}
+		}
+		fields = append(fields, labelled{expr: b.bind(node), name: name})
+	}
+	return b.structOf(at, fields)
+}
+
+func (a *analyzer) structFields(at placed, value expr.Expr) []labelled {
+	fields := make([]labelled, len(value.Type().Fields))
+	for i, f := range value.Type().Fields {
+		fields[i] = labelled{expr: a.getField(at, value, i), name: f.Name}
+	}
+	return fields
+}
+
+// star returns what a * stands for.
+func (b *binder) star(star *ast.Star) []labelled {
+	columns := b.starColumns(star)
+	b.grow(star, len(columns))
+	if star.Except != nil {
+		columns = b.except(star, columns)
+	}
+	return columns
+}
+
+func (b *binder) starColumns(star *ast.Star) []labelled {
+	fields := b.input.visibleFields()
+	if star.Qualifier != nil {
+		hidden := slices.DeleteFunc(slices.Clone(b.input.fields), func(f field) bool { return !f.hidden })
+		fields = slices.DeleteFunc(append(hidden, fields...), func(f field) bool {
+			return len(star.Qualifier) > 1 || !b.sameName(f.qualifier, star.Qualifier[0])
+		})
+	}
+	if len(fields) > 0 || star.Qualifier == nil {
+		return mapSlice(fields, func(f field) labelled { return labelled{f.column, f.column.Name, f.qualifier} })
+	}
+	value := b.columnOf(b.input, &ast.Name{Node: star.Node, Parts: star.Qualifier})
+	switch {
+	case value == nil && b.outer != nil && b.outer.lateral:
+		columns := b.outer.binder.starColumns(star)
+		for _, column := range columns {
+			b.outer.record(column.expr)
+		}
+		return columns
+	case value == nil || value.Type().Kind != types.StructKind:
+		fail(star, sqlerr.UnresolvedStar, "%s is neither a table nor a struct.", quoteName(star.Qualifier...))
+	}
+	return b.structFields(star, value)
+}
+
+// except removes columns, and fields inside them, from what a * stands for.
+func (b *binder) except(star *ast.Star, columns []labelled) []labelled {
+	scope := &relation{fields: mapSlice(columns, func(c labelled) field {
+		return field{column: define(c.name, c.expr).Column, qualifier: c.qualifier}
+	})}
+	paths := make([][][]string, len(columns))
+	for _, name := range star.Except {
+		f, used := b.find(scope, name)
+		if used == 0 {
+			failUnresolved(name, scope.fields)
+		}
+		i := slices.Index(scope.fields, f)
+		paths[i] = append(paths[i], name.Parts[used:])
+	}
+	return b.without(star, columns, paths)
+}
+
+// without takes from each column the fields at its paths. An empty path is the column itself.
+func (a *analyzer) without(at placed, columns []labelled, paths [][][]string) []labelled {
+	var kept []labelled
+	for i, column := range columns {
+		t := column.expr.Type()
+		switch {
+		case paths[i] == nil:
+			kept = append(kept, column)
+		case slices.ContainsFunc(paths[i], func(path []string) bool { return len(path) == 0 }):
+			if len(paths[i]) > 1 {
+				fail(at, sqlerr.OverlappingExcept, "EXCEPT names %s, or a part of it, more than once.", quoteName(column.name))
+			}
+		case t.Kind != types.StructKind:
+			fail(at, sqlerr.InvalidExtractBase, "%s is of type %s, and has no fields to leave out.", quoteName(column.name), t.SQL())
+		default:
+			inner := make([][][]string, len(t.Fields))
+			for _, path := range paths[i] {
+				index := a.fieldIndex(at, t, path[0])
+				inner[index] = append(inner[index], path[1:])
+			}
+			rest := a.structOf(at, a.without(at, a.structFields(at, column.expr), inner))
+			if column.expr.Nullable() {
+				rest = a.choose(at, []expr.Expr{a.call(at, function.IsNotNull, column.expr)}, []expr.Expr{rest, null(types.Null)})
+			}
+			kept = append(kept, labelled{expr: rest, name: column.name})
+		}
+	}
+	return kept
+}

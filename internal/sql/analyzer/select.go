@@ -1,0 +1,417 @@
+package analyzer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
+	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// clauses are a select list and the relations over it that can see its input.
+type clauses struct {
+	input     ast.Relation
+	items     []ast.Expr
+	aggregate *ast.Aggregate
+	having    *ast.Having
+	qualify   *ast.Qualify
+	distinct  *ast.Distinct
+	sort      *ast.Sort
+	windows   []ast.NamedWindow
+}
+
+// gather takes clauses from the top of a relation for as long as they come in
+// the order of one SELECT. Without a select list, they get a *.
+func gather(node ast.Relation) clauses {
+	var c clauses
+	c.sort = peel(&c, &node, func(r *ast.Sort) ast.Relation { return r.Input })
+	c.distinct = peel(&c, &node, func(r *ast.Distinct) ast.Relation { return r.Input })
+	c.qualify = peel(&c, &node, func(r *ast.Qualify) ast.Relation { return r.Input })
+	c.having = peel(&c, &node, func(r *ast.Having) ast.Relation { return r.Input })
+	switch r := node.(type) {
+	case *ast.Project:
+		c.input, c.items = r.Input, r.Items
+	case *ast.Aggregate:
+		c.input, c.items, c.aggregate = r.Input, r.Items, r
+	default:
+		c.input, c.items = r, []ast.Expr{&ast.Star{}}
+	}
+	return c
+}
+
+// peel steps past any WINDOW clauses, and then past a relation of type R if one is there.
+func peel[R ast.Relation](c *clauses, node *ast.Relation, input func(R) ast.Relation) R {
+	for with, ok := (*node).(*ast.WithWindows); ok; with, ok = (*node).(*ast.WithWindows) {
+		c.windows, *node = slices.Concat(with.Windows, c.windows), with.Body
+	}
+	r, ok := (*node).(R)
+	if ok {
+		*node = input(r)
+	}
+	return r
+}
+
+// item is one column of a select list.
+type item struct {
+	expr.Named
+	// node is the expression as written. A column of a * or a generator has none.
+	node ast.Expr
+	at   placed
+}
+
+// role is what defines a column that a block makes.
+type role uint8
+
+const (
+	inputRole role = iota // or a column of an outer query
+	aggregateRole
+	windowRole
+	generatorRole
+	itemRole
+)
+
+// block is the analysis of one SELECT.
+//
+// All its clauses are first bound over the input, with a new column standing
+// for each aggregate, window and generator call. Then the plan is stacked up:
+// Aggregate, HAVING, Window, Generate, Project, QUALIFY, DISTINCT and Sort.
+type block struct {
+	*analyzer
+	clauses
+	surroundings surroundings
+	source       *relation
+
+	list    []item
+	aliases map[string][]int // places in list
+	output  *relation
+	roles   map[expr.ColumnID]role
+
+	grouping
+	windowCalls []*windowCall
+	generators  []*logical.Generate
+}
+
+func (a *analyzer) newBlock(c clauses, s surroundings) *block {
+	s.windows = slices.Concat(c.windows, s.windows)
+	return &block{
+		analyzer: a, clauses: c, surroundings: s, source: a.relation(c.input, s),
+		aliases: map[string][]int{}, output: &relation{}, roles: map[expr.ColumnID]role{},
+	}
+}
+
+func (k *block) binder(c clause) *binder {
+	b := k.analyzer.binder(k.source, k.surroundings, c)
+	b.block, b.earlier = k, len(k.list)
+	return b
+}
+
+func (k *block) has(e expr.Expr, r role) bool {
+	return k.reads(e, func(c *expr.Column) bool { return k.roles[c.ID] == r })
+}
+
+func (a *analyzer) selectBlock(node ast.Relation, s surroundings) *relation {
+	k := a.newBlock(gather(node), s)
+	for _, node := range k.items {
+		k.bindItem(node)
+	}
+	if k.aggregate != nil {
+		k.bindGroups()
+	}
+	k.grouped = k.aggregate != nil || k.calls != nil
+	return k.build()
+}
+
+func (k *block) build() *relation {
+	var having, qualify expr.Expr
+	if k.having != nil {
+		having = k.bindHaving()
+	}
+	if k.qualify != nil {
+		qualify = k.binder(qualifyClause).condition(k.qualify.Condition, sqlerr.FilterNotBoolean)
+	}
+	keys := k.bindSortKeys()
+
+	plan := k.source.plan
+	if k.grouped {
+		plan = k.buildAggregate()
+		k.liftCalls()
+		if k.having != nil {
+			having = k.lift(having, k.having, havingClause)
+		}
+		if k.qualify != nil {
+			qualify = k.lift(qualify, k.qualify, qualifyClause)
+		}
+		for i := range keys {
+			keys[i].Expr = k.lift(keys[i].Expr, k.sort, orderClause)
+		}
+	}
+	plan = k.buildWindows(where(plan, having))
+	for _, generator := range k.generators {
+		generator.Input, plan = plan, generator
+	}
+	needsInput := k.sortOnItems(keys) || qualify != nil
+	result := &relation{plan: where(k.project(plan, needsInput), qualify), fields: k.output.fields}
+	if k.distinct != nil {
+		result.plan = distinct(k.distinct, result.visiblePlan())
+	}
+	if keys != nil {
+		result.plan = &logical.Sort{Input: result.plan, Keys: keys}
+	}
+	return result
+}
+
+func (k *block) bindItem(node ast.Expr) {
+	b := k.binder(selectClause)
+	value, names := withoutAlias(node)
+	if star, ok := value.(*ast.Star); ok && names == nil {
+		for _, column := range b.star(star) {
+			k.addItem(item{at: node}, column, false)
+		}
+		return
+	}
+	if call, ok := value.(*ast.Call); ok && call.Over == nil && isGenerator(call.Name) {
+		generator, columns := b.generator(call, false, names)
+		k.generators = append(k.generators, generator)
+		for _, column := range generator.Columns {
+			k.roles[column.ID] = generatorRole
+		}
+		for _, column := range columns {
+			k.addItem(item{at: node}, column, true)
+		}
+		return
+	}
+	if len(names) > 1 {
+		fail(node, sqlerr.MultipleAliases, "Only a generator such as explode takes several names.")
+	}
+	column := labelled{expr: b.bind(value)}
+	if names != nil {
+		column.name = names[0]
+	} else {
+		column.name = k.columnName(value)
+	}
+	name, bare := value.(*ast.Name)
+	if bare = bare && names == nil; bare {
+		f, _ := k.find(k.source, name)
+		bare, column.qualifier = f.column == column.expr, f.qualifier
+	}
+	k.addItem(item{node: value, at: node}, column, !bare)
+}
+
+// addItem passes a column of the input on if it can, and otherwise defines a new one.
+func (k *block) addItem(it item, column labelled, aliased bool) {
+	if source, ok := column.expr.(*expr.Column); ok && !aliased && !k.isOuter(source) {
+		renamed := *source
+		renamed.Name = column.name
+		it.Named = expr.Named{Column: &renamed, Expr: &renamed}
+	} else {
+		it.Named, column.qualifier = define(column.name, column.expr), ""
+		k.roles[it.Column.ID] = itemRole
+		k.aliases[k.key(column.name)] = append(k.aliases[k.key(column.name)], len(k.list))
+	}
+	k.list = append(k.list, it)
+	k.output.fields = append(k.output.fields, field{column: it.Column, qualifier: column.qualifier})
+}
+
+func (k *block) isOuter(column *expr.Column) bool {
+	return k.surroundings.outer != nil && expr.IndexOf(k.surroundings.outer.columns, column.ID) >= 0
+}
+
+// alias resolves a name to an item of the select list, or returns nil.
+func (b *binder) alias(name *ast.Name) expr.Expr {
+	k := b.block
+	places := k.aliases[b.key(name.Parts[0])]
+	visible, _ := slices.BinarySearch(places, b.earlier)
+	switch {
+	case visible == 0:
+		return nil
+	case visible > 1 && b.clause == selectClause:
+		fail(name, sqlerr.AmbiguousLateralAlias, "%d earlier columns are named %s.", visible, quoteName(name.Parts[0]))
+	case visible > 1 && b.clause != groupClause:
+		fail(name, sqlerr.AmbiguousReference, "%d columns are named %s.", visible, quoteName(name.Parts[0]))
+	case b.clause == selectClause && b.inAggregate:
+		fail(name, sqlerr.LateralAliasInAggregate, "An aggregate function cannot use the alias %s of its own select list.", quoteName(name.Parts[0]))
+	case b.clause == selectClause && b.inWindow:
+		fail(name, sqlerr.LateralAliasInWindow, "A window function cannot use the alias %s of its own select list.", quoteName(name.Parts[0]))
+	}
+	it := k.list[places[0]]
+	var e expr.Expr = it.Column
+	switch {
+	case b.clause == groupClause:
+		e = k.keyOfItem(it, name, sqlerr.GroupByAggregate)
+	case b.clause == havingClause || b.inAggregate || b.inWindow || b.inlining:
+		e = b.inline(name, places[0])
+	}
+	return b.fieldsOf(e, name, 1)
+}
+
+// inline binds an item again, for a clause that runs before the select list does.
+func (b *binder) inline(at placed, place int) expr.Expr {
+	k := b.block
+	it := k.list[place]
+	switch {
+	case b.inAggregate && k.has(it.Expr, aggregateRole):
+		fail(at, sqlerr.NestedAggregate, "%s is an aggregate, so it cannot be the argument of one.", quoteName(it.Column.Name))
+	case k.isKey(it.Expr):
+		return it.Expr
+	case !expr.Deterministic(it.Expr) || k.has(it.Expr, windowRole) || k.has(it.Expr, generatorRole):
+		refuse(at, "Using the alias of a random value, a window function or a generator here")
+	case it.node == nil:
+		return it.Expr
+	}
+	again := k.binder(selectClause)
+	again.earlier, again.inlining = place, true
+	return again.bind(it.node)
+}
+
+// ordinal returns the number that an expression is, if it is an INT literal.
+func ordinal(node ast.Expr) (int, bool) {
+	if literal, ok := node.(*ast.Literal); ok && literal.Type.Integral() {
+		n, ok := literal.Value.(int32)
+		return int(n), ok
+	}
+	return 0, false
+}
+
+func (k *block) bindSortKeys() []expr.SortKey {
+	if k.sort == nil {
+		return nil
+	}
+	b := k.binder(orderClause)
+	var keys []expr.SortKey
+	for _, key := range k.sort.Keys {
+		n, isOrdinal := ordinal(key.Value)
+		switch {
+		case k.sort.Ordinals && k.sortsByAll():
+			for _, it := range k.list {
+				keys = append(keys, sortKey(key, it.Column))
+			}
+		case k.sort.Ordinals && isOrdinal:
+			if n < 1 || n > len(k.list) {
+				fail(key.Value, sqlerr.OrderByOrdinalRange, "There is no column %d to order by; the query has %d.", n, len(k.list))
+			}
+			keys = append(keys, sortKey(key, k.list[n-1].Column))
+		default:
+			keys = append(keys, sortKey(key, b.bind(key.Value)))
+		}
+	}
+	return keys
+}
+
+func (k *block) sortsByAll() bool {
+	name, ok := k.sort.Keys[0].Value.(*ast.Name)
+	if !ok || len(k.sort.Keys) > 1 || len(name.Parts) > 1 || !strings.EqualFold(name.Parts[0], "all") {
+		return false
+	}
+	_, used := k.matches(k.output, name.Parts)
+	return used == 0
+}
+
+func sortKey(key ast.SortKey, e expr.Expr) expr.SortKey {
+	if !e.Type().Orderable() {
+		fail(key.Value, sqlerr.InvalidOrderingType, "Values of type %s have no order.", e.Type().SQL())
+	}
+	return expr.SortKey{Expr: e, Descending: key.Descending, NullsFirst: key.NullsFirst}
+}
+
+// sortOnItems makes the keys read what the select list has computed already,
+// and reports whether they need more than that.
+func (k *block) sortOnItems(keys []expr.SortKey) (needsInput bool) {
+	if keys == nil {
+		return false
+	}
+	var items substitution
+	selected := map[expr.ColumnID]bool{}
+	for _, it := range k.list {
+		items.add(it.Named)
+		selected[it.Column.ID] = true
+	}
+	for i := range keys {
+		keys[i].Expr = replace(keys[i].Expr, func(e expr.Expr) expr.Expr {
+			if column, ok := e.(*expr.Column); ok && selected[column.ID] {
+				return e
+			}
+			return items.find(e)
+		})
+		k.reads(keys[i].Expr, func(column *expr.Column) bool {
+			missing := !selected[column.ID] && !k.isOuter(column)
+			if missing && k.distinct != nil {
+				fail(k.sort.Keys[i].Value, sqlerr.UnresolvedColumn, "After DISTINCT, ORDER BY can use only what is selected, and %s is not.", quoteName(column.Name))
+			}
+			needsInput = needsInput || missing
+			return false
+		})
+	}
+	return needsInput
+}
+
+// project computes the select list, in steps where an item reads an earlier one.
+func (k *block) project(plan logical.Plan, keepInput bool) logical.Plan {
+	var steps [][]expr.Named
+	stepOf := map[expr.ColumnID]int{} // from 1, for the columns defined here
+	for _, it := range k.list {
+		if it.Expr == expr.Expr(it.Column) {
+			continue
+		}
+		step := 0
+		k.reads(it.Expr, func(c *expr.Column) bool { step = max(step, stepOf[c.ID]); return false })
+		if step == len(steps) {
+			steps = append(steps, nil)
+		}
+		steps[step], stepOf[it.Column.ID] = append(steps[step], it.Named), step+1
+	}
+	switch {
+	case keepInput || len(steps) > 1:
+		for _, step := range steps {
+			plan = extend(plan, step...)
+			k.grow(k.input, len(k.list)/8)
+		}
+		return plan
+	case steps == nil:
+		return k.output.over(plan).visiblePlan()
+	default:
+		return &logical.Project{Input: plan, Items: mapSlice(k.list, func(it item) expr.Named { return it.Named })}
+	}
+}
+
+// substitution finds the column that holds an expression's value.
+type substitution struct {
+	columns map[expr.ColumnID]*expr.Column
+	others  []expr.Named
+}
+
+func (s *substitution) add(item expr.Named) {
+	column, ok := item.Expr.(*expr.Column)
+	switch {
+	case !ok:
+		s.others = append(s.others, item)
+	case s.columns == nil:
+		s.columns = map[expr.ColumnID]*expr.Column{column.ID: item.Column}
+	default:
+		s.columns[column.ID] = item.Column
+	}
+}
+
+// column returns the column that holds e, or nil.
+func (s *substitution) column(e expr.Expr) *expr.Column {
+	if column, ok := e.(*expr.Column); ok {
+		return s.columns[column.ID]
+	}
+	for _, item := range s.others {
+		if expr.Equal(item.Expr, e) {
+			return item.Column
+		}
+	}
+	return nil
+}
+
+// find is a rule for replace. It leaves literals, since functions were bound to their values.
+func (s *substitution) find(e expr.Expr) expr.Expr {
+	if _, literal := e.(*expr.Literal); !literal {
+		if column := s.column(e); column != nil {
+			return column
+		}
+	}
+	return nil
+}

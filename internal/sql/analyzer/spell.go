@@ -1,0 +1,254 @@
+package analyzer
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/sql/ast"
+)
+
+// columnName returns the name that Spark gives a select item without an alias.
+// The item has been bound.
+func (a *analyzer) columnName(node ast.Expr) string {
+	inner := node
+	for cast, ok := inner.(*ast.Cast); ok; cast, ok = inner.(*ast.Cast) {
+		inner = cast.Value
+	}
+	if call, ok := inner.(*ast.Call); ok && len(call.Args) == 1 {
+		if _, isCast := castFunctions[functionName(call)]; isCast {
+			inner = call.Args[0]
+		}
+	}
+	name, ok := inner.(*ast.Name)
+	if !ok {
+		return a.spell(node)
+	}
+	spelled := a.spell(name)
+	if inner != node && strings.Contains(spelled, ".") { // a cast of a field, not of a column
+		return a.spell(node)
+	}
+	if len(name.Parts) > 1 {
+		return name.Parts[len(name.Parts)-1]
+	}
+	return spelled
+}
+
+// spell writes an expression as Spark does in the names of columns.
+func (a *analyzer) spell(node ast.Expr) string {
+	if spelled, ok := a.spelled[node]; ok {
+		return spelled
+	}
+	switch e := node.(type) {
+	case *ast.Literal:
+		return a.spellLiteral(&expr.Literal{Value: e.Value, DataType: e.Type})
+	case *ast.TypedLiteral:
+		return a.spellLiteral(fold(a.cast(e, stringLiteral(e.Text), e.Type)))
+	case *ast.Name:
+		return strings.Join(e.Parts, ".")
+	case *ast.Call:
+		return a.spellCall(e, e.Over)
+	case *ast.Cast:
+		if e.Try {
+			return "TRY_CAST(" + a.spell(e.Value) + " AS " + e.Type.SQL() + ")"
+		}
+		return "CAST(" + a.spell(e.Value) + " AS " + e.Type.SQL() + ")"
+	case *ast.Case:
+		return a.spellCase(e)
+	case *ast.Alias:
+		return a.spell(e.Value) + " AS " + e.Names[0]
+	case *ast.Extract:
+		if key, ok := e.Key.(*ast.Literal); ok && key.Type.Kind == types.StringKind {
+			return a.spell(e.Value) + "." + a.spell(key)
+		}
+		return a.spell(e.Value) + "[" + a.spell(e.Key) + "]"
+	case *ast.Row:
+		parts := make([]string, len(e.Fields))
+		for i, f := range e.Fields {
+			label := fmt.Sprintf("col%d", i+1)
+			if name, ok := f.(*ast.Name); ok {
+				label = name.Parts[len(name.Parts)-1]
+			}
+			parts[i] = label + ", " + a.spell(f)
+		}
+		return "named_struct(" + strings.Join(parts, ", ") + ")"
+	case *ast.Subquery:
+		return [...]string{"scalarsubquery()", "exists()", "(" + a.spellAll(e.Values) + " IN (listquery()))"}[e.Kind]
+	default:
+		return "*"
+	}
+}
+
+func (a *analyzer) spellAll(nodes []ast.Expr) string {
+	return strings.Join(mapSlice(nodes, a.spell), ", ")
+}
+
+func (a *analyzer) spellLiteral(e expr.Expr) string {
+	t := e.Type()
+	if literal, ok := e.(*expr.Literal); ok {
+		switch value := literal.Value.(type) {
+		case nil:
+			return "NULL"
+		case string:
+			if t.Kind == types.BinaryKind {
+				return fmt.Sprintf("X'%X'", value)
+			}
+			return value
+		case int32:
+			if t.Kind == types.IntKind {
+				return strconv.Itoa(int(value))
+			}
+		}
+	}
+	var text string
+	if literal, ok := fold(a.cast(ast.Node{}, e, types.String)).(*expr.Literal); ok {
+		text, _ = literal.Value.(string)
+	}
+	if t.Kind >= types.DateKind && t.Kind <= types.TimestampNTZKind || t.Kind == types.CalendarKind {
+		return t.SQL() + " '" + text + "'"
+	}
+	return text
+}
+
+func (a *analyzer) spellCase(e *ast.Case) string {
+	var b strings.Builder
+	b.WriteString("CASE")
+	for i, when := range e.When {
+		condition := a.spell(when)
+		if e.Operand != nil {
+			condition = "(" + a.spell(e.Operand) + " = " + condition + ")"
+		}
+		fmt.Fprintf(&b, " WHEN %s THEN %s", condition, a.spell(e.Then[i]))
+	}
+	if e.Else != nil {
+		b.WriteString(" ELSE " + a.spell(e.Else))
+	}
+	return b.String() + " END"
+}
+
+// infixOperators maps the binary operators to their spelling.
+var infixOperators = map[string]string{
+	"+": "+", "-": "-", "*": "*", "/": "/", "%": "%", "div": "div", "&": "&", "|": "|", "^": "^",
+	"=": "=", "==": "=", "<=>": "<=>", "<": "<", "<=": "<=", ">": ">", ">=": ">=",
+	"<<": "<<", ">>": ">>", ">>>": ">>>", "and": "AND", "or": "OR",
+}
+
+// callForms spell the calls that do not look as they were written, by name and number of arguments.
+var callForms = map[string]string{
+	"not/1": "(NOT %s)", "negative/1": "(- %s)", "positive/1": "(+ %s)", "~/1": "~%s", "!=/2": "(NOT (%s = %s))", "<>/2": "(NOT (%s = %s))",
+	"isnull/1": "(%s IS NULL)", "isnotnull/1": "(%s IS NOT NULL)", "if/3": "(IF(%s, %s, %s))",
+	"like/2": "%s LIKE %s", "like/3": "%s LIKE %s ESCAPE '%s'", "extract/2": "extract(%s FROM %s)",
+	"trim/2": "TRIM(BOTH %s FROM %s)", "ltrim/2": "TRIM(LEADING %s FROM %s)", "rtrim/2": "TRIM(TRAILING %s FROM %s)",
+	"log/1": "LOG(E(), %s)", "array_agg/1": "collect_list(%s)",
+	"first/2": "first(%[1]s)", "last/2": "last(%[1]s)", "any_value/2": "any_value(%[1]s)",
+	"first_value/2": "first_value(%[1]s)", "last_value/2": "last_value(%[1]s)",
+}
+
+// omittedArguments are the defaults that Spark shows, by name and number of arguments given.
+var omittedArguments = map[string]string{
+	"substr/2": "2147483647", "substring/2": "2147483647", "locate/2": "1", "position/2": "1", "overlay/3": "-1",
+	"round/1": "0", "bround/1": "0", "percentile/2": "1", "lag/1": "1, NULL", "lag/2": "NULL", "lead/1": "1, NULL", "lead/2": "NULL",
+	"split/2": "-1", "lpad/2": " ", "rpad/2": " ", "replace/2": "", "regexp_extract/2": "1", "regexp_extract_all/2": "1",
+	"regexp_replace/3": "1", "sort_array/1": "true", "from_unixtime/1": "yyyy-MM-dd HH:mm:ss", "unix_timestamp/1": "yyyy-MM-dd HH:mm:ss",
+	"to_unix_timestamp/1": "yyyy-MM-dd HH:mm:ss", "months_between/2": "true", "percentile_approx/2": "10000", "approx_percentile/2": "10000",
+}
+
+// capitalFunctions are those whose names Spark shows in upper case.
+var capitalFunctions = func() map[string]bool {
+	set := map[string]bool{}
+	for name := range strings.FieldsSeq(`acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh cot csc degrees e exp expm1 floor
+		hypot log log10 log1p log2 pi power radians sec signum sin sinh sqrt tan tanh rlike rank dense_rank percent_rank`) {
+		set[name] = true
+	}
+	return set
+}()
+
+// spellCall writes a call, over a window that has been looked up.
+func (a *analyzer) spellCall(call *ast.Call, over *ast.Window) string {
+	name := strings.ToLower(call.Name)
+	args := mapSlice(call.Args, a.spell)
+	if countedStar(call) != nil {
+		args = []string{"1"}
+	}
+	signature := name + "/" + strconv.Itoa(len(args))
+	if call.Distinct && len(args) > 0 {
+		args[0] = "DISTINCT " + args[0]
+	}
+	var text string
+	to, isCast := castFunctions[name]
+	switch operator, form := infixOperators[name], callForms[signature]; {
+	case operator != "" && len(args) > 1:
+		text = strings.Repeat("(", len(args)-1) + args[0] + " " + operator + " " + strings.Join(args[1:], ") "+operator+" ") + ")"
+	case form != "":
+		text = fmt.Sprintf(form, mapSlice(args, func(arg string) any { return arg })...)
+	case name == "in" && len(args) > 0:
+		text = "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
+	case isCast && len(args) == 1:
+		text = "CAST(" + args[0] + " AS " + to.SQL() + ")"
+	default:
+		if omitted, ok := omittedArguments[signature]; ok {
+			args = append(args, omitted)
+		}
+		if capitalFunctions[name] {
+			name = strings.ToUpper(name)
+		}
+		text = name + "(" + strings.Join(args, ", ") + ")"
+	}
+	if call.Nulls == ast.IgnoreNulls && name == "nth_value" {
+		text += " ignore nulls"
+	}
+	if call.Filter != nil {
+		text += " FILTER (WHERE " + a.spell(call.Filter) + ")"
+	}
+	if over != nil {
+		text += " OVER (" + a.spellWindow(call, over) + ")"
+	}
+	return text
+}
+
+func (a *analyzer) spellWindow(call *ast.Call, w *ast.Window) string {
+	var text string
+	if w.PartitionBy != nil {
+		text += "PARTITION BY " + a.spellAll(w.PartitionBy) + " "
+	}
+	if w.OrderBy != nil {
+		text += "ORDER BY " + strings.Join(mapSlice(w.OrderBy, func(key ast.SortKey) string {
+			return a.spell(key.Value) + pick(key.Descending, " DESC", " ASC") + pick(key.NullsFirst, " NULLS FIRST", " NULLS LAST")
+		}), ", ") + " "
+	}
+	frame := &ast.Frame{End: ast.Bound{Kind: ast.UnboundedFollowing}}
+	switch kind := windowFunctions[functionName(call)]; {
+	case kind == expr.Lag || kind == expr.Lead:
+		offset := "1"
+		if len(call.Args) > 1 {
+			offset = a.spell(call.Args[1])
+		}
+		if kind == expr.Lag && offset != "0" {
+			offset = strings.TrimPrefix("-"+offset, "--")
+		}
+		return text + "ROWS BETWEEN " + offset + " FOLLOWING AND " + offset + " FOLLOWING"
+	case w.OrderBy != nil:
+		ranks := kind >= expr.RowNumber && kind <= expr.Ntile && kind != expr.CumeDist
+		frame = &ast.Frame{Range: !ranks, End: ast.Bound{Kind: ast.CurrentRow}}
+	}
+	frame = cmp.Or(w.Frame, frame)
+	return text + pick(frame.Range, "RANGE", "ROWS") + " BETWEEN " + a.spellBound(frame.Start) + " AND " + a.spellBound(frame.End)
+}
+
+func (a *analyzer) spellBound(bound ast.Bound) string {
+	words := [...]string{"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING", "UNBOUNDED FOLLOWING"}[bound.Kind]
+	if bound.Offset == nil {
+		return words
+	}
+	return a.spell(bound.Offset) + words
+}
+
+func pick(condition bool, ifTrue, ifFalse string) string {
+	if condition {
+		return ifTrue
+	}
+	return ifFalse
+}

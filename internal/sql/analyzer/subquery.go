@@ -1,0 +1,80 @@
+package analyzer
+
+import (
+	"fmt"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
+	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// correlation is a subquery's view of the query around it. As in Spark, it reaches one level out.
+type correlation struct {
+	binder  *binder
+	lateral bool
+	// columns are those read so far, with repeats.
+	columns []*expr.Column
+}
+
+func (c *correlation) lookup(name *ast.Name) expr.Expr {
+	var e expr.Expr
+	if c.binder.clause == selectClause { // the aliases of a select list are not for its subqueries
+		e = c.binder.columnOf(c.binder.input, name)
+	} else {
+		e = c.binder.lookup(name)
+	}
+	if e != nil {
+		c.record(e)
+	}
+	return e
+}
+
+func (c *correlation) record(e expr.Expr) { c.columns = append(c.columns, expr.Columns(e)...) }
+
+func (b *binder) subquery(e *ast.Subquery) expr.Expr {
+	outer := &correlation{binder: b}
+	result := &logical.Subquery{Position: e.Position, Values: b.bindAll(e.Values)}
+	result.Plan = b.relation(e.Query, surroundings{outer: outer, tables: b.tables, windows: b.windows}).visiblePlan()
+	columns := result.Plan.Output()
+	switch e.Kind {
+	case ast.ExistsSubquery:
+		result.Kind = logical.ExistsSubquery
+	case ast.ScalarSubquery:
+		result.Kind = logical.ScalarSubquery
+		if len(columns) != 1 {
+			fail(e, sqlerr.ScalarSubqueryWidth, "A subquery that stands for a value has one column, not %d.", len(columns))
+		}
+	case ast.InSubquery:
+		result.Kind = logical.InSubquery
+		if len(columns) != len(result.Values) {
+			fail(e, sqlerr.InSubqueryWidth, "IN has %d values on its left, and %d columns on its right.", len(result.Values), len(columns))
+		}
+		common := make([]types.Type, len(columns))
+		for i, value := range result.Values {
+			common[i] = b.commonType(e, []expr.Expr{value, columns[i]}, sqlerr.InSubqueryTypes, fmt.Sprintf("The two sides of IN, in column %d,", i+1))
+			result.Values[i] = b.cast(e, value, common[i])
+		}
+		result.Plan = b.castColumns(e, result.Plan, common)
+	}
+	b.correlated[result.Plan] = outer.columns
+	return result
+}
+
+// reads reports whether e, or a subquery in it, reads a column that passes test.
+func (a *analyzer) reads(e expr.Expr, test func(*expr.Column) bool) bool {
+	return expr.Any(e, func(part expr.Expr) bool {
+		switch x := part.(type) {
+		case *expr.Column:
+			return test(x)
+		case *logical.Subquery:
+			for _, column := range a.correlated[x.Plan] {
+				if test(column) {
+					return true
+				}
+			}
+		}
+		return false
+	})
+}

@@ -1,0 +1,205 @@
+package analyzer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
+	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// commonTable is a CTE, with the surroundings of its definition and so the CTEs before it.
+type commonTable struct {
+	*ast.CommonTable
+	surroundings surroundings
+	// recursive marks the entry that a recursive CTE finds under its own name.
+	recursive bool
+	used      bool
+}
+
+func (a *analyzer) with(r *ast.With, s surroundings) *relation {
+	var tables []*commonTable
+	for i := range r.Tables {
+		if r.Recursive {
+			s.tables = &commonTable{CommonTable: &r.Tables[i], surroundings: s, recursive: true}
+		}
+		s.tables = &commonTable{CommonTable: &r.Tables[i], surroundings: s}
+		tables = append(tables, s.tables)
+	}
+	body := a.relation(r.Body, s)
+	for _, table := range slices.Backward(tables) {
+		if !table.used { // its errors count all the same
+			a.commonTable(table, table)
+		}
+	}
+	return body
+}
+
+func (a *analyzer) commonTable(at placed, table *commonTable) *relation {
+	if table.recursive {
+		refuse(at, "A recursive CTE")
+	}
+	before := a.nondeterministic
+	result := rename(table, a.relation(table.Query, table.surroundings), table.Name, table.Columns)
+	if table.used && a.nondeterministic > before {
+		refuse(at, "Reading a CTE with random values more than once")
+	}
+	table.used = true
+	return result
+}
+
+var fileFormats = []string{"parquet", "csv", "json", "delta", "iceberg", "orc", "avro", "text", "xml", "binaryfile"}
+
+func (a *analyzer) table(r *ast.Table, s surroundings) *relation {
+	name := r.Name[len(r.Name)-1]
+	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && slices.Contains(fileFormats, format) {
+		return rename(r, scan(a.open(&ast.Read{Node: r.Node, Format: format, Paths: []string{name}})), name, nil)
+	}
+	var known []string
+	if len(r.Name) == 1 {
+		for table := s.tables; table != nil; table = table.surroundings.tables {
+			if a.sameName(table.Name, name) {
+				return a.commonTable(r, table)
+			}
+			known = append(known, table.Name)
+		}
+		if a.env.View != nil {
+			if view := a.env.View(name); view != nil {
+				return a.view(r, name, view)
+			}
+		}
+	}
+	if a.env.ViewNames != nil {
+		known = append(known, a.env.ViewNames()...)
+	}
+	fail(r, sqlerr.UnresolvedTable, "No table or view is named %s.%s", quoteName(r.Name...), suggest(name, known))
+	return nil
+}
+
+func (a *analyzer) view(at placed, name string, query ast.Relation) *relation {
+	if slices.Contains(a.views, a.key(name)) {
+		fail(at, sqlerr.ViewCycle, "The view %s reads itself: %s -> %s.", quoteName(name), strings.Join(a.views, " -> "), name)
+	}
+	a.views = append(a.views, a.key(name))
+	result := a.relation(query, surroundings{})
+	a.views = a.views[:len(a.views)-1]
+	if scan, ok := result.plan.(*logical.Scan); ok && scan.Name == "" {
+		scan.Name = name
+	}
+	return rename(at, result, name, nil)
+}
+
+// open lists a table's files once, however often the query reads it.
+func (a *analyzer) open(r *ast.Read) source.Table {
+	if a.opened[r] == nil {
+		table, err := a.env.Catalog.Open(a.ctx, r.Format, r.Paths, r.Schema, r.Options, a.settings)
+		check(r, err)
+		a.opened[r] = table
+	}
+	return a.opened[r]
+}
+
+func newColumns(schema []types.Field) []*expr.Column {
+	return mapSlice(schema, func(f types.Field) *expr.Column { return expr.NewColumn(f.Name, f.Type, f.Nullable) })
+}
+
+func scan(table source.Table) *relation {
+	columns := newColumns(table.Schema())
+	selection := source.Selection{Columns: columns, Output: columns}
+	for i := range columns {
+		selection.Fields = append(selection.Fields, i)
+	}
+	return newRelation(&logical.Scan{Table: table, Selection: selection}, "")
+}
+
+func oneRow() *relation { return &relation{plan: &logical.Values{Rows: [][]expr.Expr{nil}}} }
+
+func local(r *ast.Local) *relation {
+	values := &logical.Values{Columns: newColumns(r.Schema), Rows: make([][]expr.Expr, len(r.Rows))}
+	for i, row := range r.Rows {
+		for j, value := range row {
+			values.Rows[i] = append(values.Rows[i], &expr.Literal{Value: value, DataType: r.Schema[j].Type})
+		}
+	}
+	return newRelation(values, "")
+}
+
+func (a *analyzer) values(r *ast.Values, s surroundings) *relation {
+	b := a.binder(oneRow(), s, valuesClause)
+	values := &logical.Values{}
+	for _, row := range r.Rows {
+		if len(row) != len(r.Rows[0]) {
+			fail(row[0], sqlerr.InlineTableWidth, "This row has %d values, and the first has %d.", len(row), len(r.Rows[0]))
+		}
+		values.Rows = append(values.Rows, mapSlice(row, func(node ast.Expr) expr.Expr {
+			value, _ := withoutAlias(node)
+			e := b.bind(value)
+			if !foldable(e) {
+				fail(node, sqlerr.InlineTableNotConstant, "VALUES takes constants, and %s is not one.", a.spell(value))
+			}
+			return e
+		}))
+	}
+	for i, first := range r.Rows[0] {
+		name := fmt.Sprintf("col%d", i+1)
+		if _, names := withoutAlias(first); names != nil {
+			name = names[0]
+		}
+		cells := mapSlice(values.Rows, func(row []expr.Expr) expr.Expr { return row[i] })
+		cells, common := a.unify(first, cells, sqlerr.InlineTableTypes, "The values of "+quoteName(name))
+		for row, cell := range cells {
+			values.Rows[row][i] = cell
+		}
+		values.Columns = append(values.Columns, expr.NewColumn(name, common, slices.ContainsFunc(cells, expr.Expr.Nullable)))
+	}
+	return newRelation(values, "")
+}
+
+// tableFunction returns the function's columns alone. A generator's plan also has those of input.
+func (a *analyzer) tableFunction(r *ast.TableFunction, input *relation, s surroundings) *relation {
+	b := a.binder(input, s, "a table function")
+	call := &ast.Call{Node: r.Node, Name: r.Name, Args: r.Args}
+	switch {
+	case isGenerator(r.Name):
+		return b.generate(call, false, nil)
+	case strings.EqualFold(r.Name, "range"):
+		return b.rangeTable(call)
+	case function.Lookup(r.Name) != nil:
+		fail(r, sqlerr.UnresolvedTableFunction, "%s is a function of values, not of tables.", quoteName(r.Name))
+	default:
+		fail(r, sqlerr.UnresolvedTableFunction, "No table function is named %s.", quoteName(r.Name))
+	}
+	return nil
+}
+
+func (b *binder) rangeTable(call *ast.Call) *relation {
+	args := mapSlice(b.arguments(call, 1, 4), func(arg expr.Expr) int64 {
+		if !foldable(arg) {
+			fail(call, sqlerr.NonFoldableInput, "range takes constants.")
+		}
+		if arg.Type().Numeric() || arg.Type().Kind == types.StringKind {
+			if value, ok := evaluate(call, b.cast(call, arg, types.Long)).(int64); ok {
+				return value
+			}
+		}
+		fail(call, sqlerr.UnexpectedInputType, "range takes numbers that are not NULL.")
+		return 0
+	})
+	plan := &logical.Range{Column: expr.NewColumn("id", types.Long, false), End: args[0], Step: 1}
+	if len(args) > 1 {
+		plan.Start, plan.End = args[0], args[1]
+	}
+	if len(args) > 2 {
+		plan.Step = args[2]
+	}
+	if plan.Step == 0 || len(args) > 3 && args[3] < 1 {
+		fail(call, sqlerr.ValueOutOfRange, "range needs a step other than 0, and at least one partition.")
+	}
+	return newRelation(plan, "")
+}
