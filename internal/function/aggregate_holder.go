@@ -107,17 +107,15 @@ func (h *holder) compare(a, b cell) int {
 	return decimal.Int128{Lo: a.Head, Hi: int64(a.Tail)}.Compare(decimal.Int128{Lo: b.Head, Hi: int64(b.Tail)})
 }
 
-// store keeps a copy of a long value. Its buffer starts with the address of the
-// slot that may reuse it, since a slot made by copying bytes shares it.
+// store keeps a copy of a long value, over the slot's last one if that has room.
 func (h *holder) store(s *slot, value cell) {
 	if h.holdsViews() && !value.Inline() {
-		if value.Len() > int(s.room) || *s.buffer.As[memory.Address]() != memory.AddressOf(s) {
-			s.room = max(uint32(value.Len()), min(2*s.room, 2*uint32(value.Len())))
-			s.buffer = h.arena.Words(8 + int(s.room))
-			*s.buffer.As[memory.Address]() = memory.AddressOf(s)
+		if size := uint32(value.Len()); size > s.room {
+			s.room = max(size, 2*s.room)
+			s.buffer = memory.AddressOf(&h.arena.Bytes(int(s.room))[0])
 		}
-		copy((s.buffer + 8).Slice[byte](value.Len()), value.Bytes())
-		value.Tail = uint64(s.buffer + 8)
+		copy(s.buffer.Slice[byte](value.Len()), value.Bytes())
+		value.Tail = uint64(s.buffer)
 	}
 	s.value, s.status = value, holdsValue
 }
