@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -100,11 +101,13 @@ func runPlan(t *testing.T, random *rand.Rand, plan physical.Plan) (rows []row, e
 	return rows, err
 }
 
+var negativeZero = regexp.MustCompile(`-0([,}])`)
+
 // spell writes rows in a fixed order, and the two zeros alike.
 func spell(rows []row) string {
 	lines := make([]string, len(rows))
 	for i, r := range rows {
-		lines[i] = strings.ReplaceAll(fmt.Sprintf("%q", r), "=-0)", "=0)")
+		lines[i] = negativeZero.ReplaceAllString(fmt.Sprintf("%#v", r), "0$1")
 	}
 	slices.Sort(lines)
 	return strings.Join(lines, "\n")
