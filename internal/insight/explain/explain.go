@@ -1,0 +1,110 @@
+// Package explain prints plans in Spark's words, showing only what really runs.
+// Headings such as "== Physical Plan ==" are left to the caller.
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/carbidesql/carbide/internal/metrics"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
+	"github.com/carbidesql/carbide/internal/plan/physical"
+)
+
+// Printer prints plans. The package's functions use the zero Printer.
+type Printer struct {
+	// Zone is where timestamps are shown. Nil stands for UTC.
+	Zone *time.Location
+}
+
+// Logical returns the tree of a logical plan.
+func Logical(plan logical.Plan) string { return Printer{}.Logical(plan) }
+
+// Simple returns the tree of a physical plan.
+func Simple(plan physical.Plan) string { return Printer{}.Simple(plan) }
+
+// Formatted returns a numbered outline of a physical plan, and then a block for each operator.
+func Formatted(plan physical.Plan) string { return Printer{}.Formatted(plan) }
+
+// Analyzed is Simple with what was estimated and what was counted under each operator.
+func Analyzed(plan physical.Plan, counted map[physical.Plan]*metrics.Set) string {
+	return Printer{}.Analyzed(plan, counted)
+}
+
+// Logical is the function of that name, in the printer's zone.
+func (p Printer) Logical(plan logical.Plan) string {
+	d := &logicalDescriber{}
+	d.speller = speller{expr.Formatter{Zone: p.Zone, Other: d.subquery}}
+	return draw(d.describe(plan), (*operator).simple)
+}
+
+// Simple is the function of that name, in the printer's zone.
+func (p Printer) Simple(plan physical.Plan) string {
+	return draw(p.describe(plan), (*operator).simple)
+}
+
+// Formatted is the function of that name, in the printer's zone.
+func (p Printer) Formatted(plan physical.Plan) string {
+	root := p.describe(plan)
+	numbers := map[*operator]int{}
+	var blocks strings.Builder
+	var number func(*operator)
+	number = func(op *operator) {
+		for _, input := range op.inputs {
+			number(input)
+		}
+		numbers[op] = len(numbers) + 1
+		fmt.Fprintf(&blocks, "\n(%d) %s\n", numbers[op], strings.TrimSpace(op.name))
+		for _, field := range op.fields {
+			blocks.WriteString(field + "\n")
+		}
+	}
+	number(root)
+	return draw(root, func(op *operator) []string {
+		return []string{fmt.Sprintf("%s%s (%d)", op.name, op.qualifier, numbers[op])}
+	}) + "\n" + blocks.String()
+}
+
+// Analyzed is the function of that name, in the printer's zone.
+func (p Printer) Analyzed(plan physical.Plan, counted map[physical.Plan]*metrics.Set) string {
+	return draw(p.describe(plan), func(op *operator) []string {
+		set := counted[op.plan]
+		if set == nil {
+			return op.simple()
+		}
+		figures := []string{"estimatedRows: " + quantity(int64(min(op.plan.EstimatedRows()+0.5, 1e18)), metrics.Count)}
+		for counter, value := range set.All {
+			figures = append(figures, counter.String()+": "+quantity(value, counter.Unit()))
+		}
+		return append(op.simple(), strings.Join(figures, ", "))
+	})
+}
+
+func (p Printer) describe(plan physical.Plan) *operator {
+	d := &physicalDescriber{speller: speller{expr.Formatter{Zone: p.Zone}}, learnt: map[physical.RuntimeFilterID]string{}}
+	return d.describe(plan)
+}
+
+func quantity(n int64, unit metrics.Unit) string {
+	switch unit {
+	case metrics.Bytes:
+		size, prefixes := float64(n), []string{"B", "KiB", "MiB", "GiB", "TiB"}
+		for ; size >= 1024 && len(prefixes) > 1; prefixes = prefixes[1:] {
+			size /= 1024
+		}
+		return fmt.Sprintf("%.1f %s", size, prefixes[0])
+	case metrics.Nanoseconds:
+		if elapsed := time.Duration(n); elapsed >= time.Second {
+			return fmt.Sprintf("%.2f s", elapsed.Seconds())
+		}
+		return fmt.Sprintf("%.1f ms", float64(n)/1e6)
+	default:
+		digits := fmt.Sprint(n)
+		for i := len(digits) - 3; i > 0; i -= 3 {
+			digits = digits[:i] + "," + digits[i:]
+		}
+		return digits
+	}
+}
