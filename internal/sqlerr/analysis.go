@@ -6,7 +6,6 @@ var (
 	UnresolvedLoneColumn      = &Class{"UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "42703", Analysis}
 	UnresolvedUsingColumn     = &Class{"UNRESOLVED_USING_COLUMN_FOR_JOIN", "42703", Analysis}
 	UnresolvedTableFunction   = &Class{"UNRESOLVABLE_TABLE_VALUED_FUNCTION", "42883", Analysis}
-	UnresolvedTable           = &Class{"TABLE_OR_VIEW_NOT_FOUND", "42P01", Analysis}
 	UnresolvedStar            = &Class{"CANNOT_RESOLVE_STAR_EXPAND", "42704", Analysis}
 	UnresolvedWindow          = &Class{"MISSING_WINDOW_SPECIFICATION", "42P20", Analysis}
 	UnresolvedGroupByAll      = &Class{"UNRESOLVED_ALL_IN_GROUP_BY", "42803", Analysis}
@@ -19,7 +18,6 @@ var (
 	InvalidStar               = &Class{"INVALID_USAGE_OF_STAR_OR_REGEX", "42000", Analysis}
 	QualifiedStarInCount      = &Class{"INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT", "42000", Analysis}
 	OverlappingExcept         = &Class{"EXCEPT_OVERLAPPING_COLUMNS", "42702", Analysis}
-	ViewCycle                 = &Class{"RECURSIVE_VIEW", "42K0H", Analysis}
 	AliasCountMismatch        = &Class{"ASSIGNMENT_ARITY_MISMATCH", "42802", Analysis}
 	GeneratorAliasMismatch    = &Class{"UDTF_ALIAS_NUMBER_MISMATCH", "42802", Analysis}
 	MultipleAliases           = &Class{"MULTI_ALIAS_WITHOUT_GENERATOR", "42K0E", Analysis}
@@ -28,8 +26,6 @@ var (
 	NotAGenerator             = &Class{"UNSUPPORTED_GENERATOR.NOT_GENERATOR", "42K0E", Analysis}
 	StackTypeMismatch         = &Class{"DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES", "42K09", Analysis}
 	InvalidFunctionSyntax     = &Class{"INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "42000", Analysis}
-	BranchTypeMismatch        = &Class{"DATATYPE_MISMATCH.DATA_DIFF_TYPES", "42K09", Analysis}
-	JunctionTypeMismatch      = &Class{"DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", "42K09", Analysis}
 	FilterNotBoolean          = &Class{"DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "42K09", Analysis}
 	JoinConditionNotBoolean   = &Class{"JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE", "42K0E", Analysis}
 	InvalidWhere              = &Class{"INVALID_WHERE_CONDITION", "42903", Analysis}
@@ -83,4 +79,5 @@ var (
 	PivotValueNotConstant     = &Class{"NON_LITERAL_PIVOT_VALUES", "42K08", Analysis}
 	UnpivotSizeMismatch       = &Class{"UNPIVOT_VALUE_SIZE_MISMATCH", "428C4", Analysis}
 	UnpivotTypeMismatch       = &Class{"UNPIVOT_VALUE_DATA_TYPE_MISMATCH", "42K09", Analysis}
+	InvalidFieldKey           = &Class{"INVALID_EXTRACT_FIELD_TYPE", "42000", Analysis}
 )

@@ -207,12 +207,12 @@ func (b *binder) caseWhen(e *ast.Case) expr.Expr {
 
 // choose makes a CASE of one more result than conditions.
 func (a *analyzer) choose(at placed, conditions, results []expr.Expr) expr.Expr {
-	results, _ = a.unify(at, results, sqlerr.BranchTypeMismatch, "The branches")
+	results, _ = a.unify(at, results, sqlerr.ArgumentTypesDiffer, "The branches")
 	return &expr.Case{When: conditions, Then: results[:len(conditions)], Else: results[len(conditions)]}
 }
 
 func (a *analyzer) coalesce(at placed, args []expr.Expr) expr.Expr {
-	args, _ = a.unify(at, args, sqlerr.BranchTypeMismatch, "The arguments")
+	args, _ = a.unify(at, args, sqlerr.ArgumentTypesDiffer, "The arguments")
 	return &expr.Coalesce{Args: args}
 }
 

@@ -128,7 +128,7 @@ func (b *binder) specialForm(call *ast.Call, name string) expr.Expr {
 	switch name {
 	case "and", "or":
 		requireArguments(call, len(call.Args), 1, anyNumber)
-		return junction(name, mapSlice(call.Args, func(term ast.Expr) expr.Expr { return b.truth(term, sqlerr.JunctionTypeMismatch) }))
+		return junction(name, mapSlice(call.Args, func(term ast.Expr) expr.Expr { return b.truth(term, sqlerr.OperandTypesDiffer) }))
 	case "!=", "<>":
 		return b.call(call, function.Not, b.call(call, function.Equal, b.bindAll(arity(2))...))
 	case "equal_null":

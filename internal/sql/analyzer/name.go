@@ -86,7 +86,7 @@ func (a *analyzer) extract(at placed, value, key expr.Expr) expr.Expr {
 	case t.Kind == types.StructKind && named:
 		return a.getField(at, value, a.fieldIndex(at, t, name))
 	case t.Kind == types.StructKind:
-		fail(at, sqlerr.InvalidExtractField, "A struct's field is chosen by a string literal.")
+		fail(at, sqlerr.InvalidFieldKey, "A struct's field is chosen by a string literal.")
 	case t.Kind == types.ArrayKind && t.Element().Kind == types.StructKind && named:
 		return a.getField(at, value, a.fieldIndex(at, t.Element(), name))
 	case t.Kind == types.NullKind:
@@ -94,11 +94,11 @@ func (a *analyzer) extract(at placed, value, key expr.Expr) expr.Expr {
 	case !t.Nested():
 		fail(at, sqlerr.InvalidExtractBase, "A value of type %s has no fields or elements.", t.SQL())
 	}
-	return a.call(at, "getitem", value, key)
+	return a.call(at, function.GetItem, value, key)
 }
 
 func (a *analyzer) getField(at placed, value expr.Expr, index int) expr.Expr {
-	return a.call(at, "getfield", value, intLiteral(index))
+	return a.call(at, function.GetField, value, intLiteral(index))
 }
 
 func (a *analyzer) fieldIndex(at placed, t types.Type, name string) int {

@@ -78,13 +78,13 @@ func (a *analyzer) table(r *ast.Table, s surroundings) *relation {
 	if a.env.ViewNames != nil {
 		known = append(known, a.env.ViewNames()...)
 	}
-	fail(r, sqlerr.UnresolvedTable, "No table or view is named %s.%s", quoteName(r.Name...), suggest(name, known))
+	fail(r, sqlerr.TableOrViewNotFound, "No table or view is named %s.%s", quoteName(r.Name...), suggest(name, known))
 	return nil
 }
 
 func (a *analyzer) view(at placed, name string, query ast.Relation) *relation {
 	if slices.Contains(a.views, a.key(name)) {
-		fail(at, sqlerr.ViewCycle, "The view %s reads itself: %s -> %s.", quoteName(name), strings.Join(a.views, " -> "), name)
+		fail(at, sqlerr.RecursiveView, "The view %s reads itself: %s -> %s.", quoteName(name), strings.Join(a.views, " -> "), name)
 	}
 	a.views = append(a.views, a.key(name))
 	result := a.relation(query, surroundings{})
