@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
@@ -94,6 +95,9 @@ func (q *Query) Schema() []types.Field {
 
 // Settings returns those that the query runs under.
 func (q *Query) Settings() *conf.Settings { return q.settings }
+
+// Memory returns the budget that the query draws on, for whoever holds its result.
+func (q *Query) Memory() *memory.Arbiter { return q.engine.resources.Memory }
 
 // Run lends the result's batches to emit, in order and one at a time, and
 // returns what the operators counted.

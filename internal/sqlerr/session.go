@@ -1,6 +1,6 @@
 package sqlerr
 
-// Classes of settings, commands and the Spark Connect protocol.
+// Classes of settings and commands.
 var (
 	SettingNotFound     = &Class{"SQL_CONF_NOT_FOUND", "42K0I", NoSuchElement}
 	SettingTypeMismatch = &Class{"INVALID_CONF_VALUE.TYPE_MISMATCH", "22022", IllegalArgument}

@@ -1,0 +1,98 @@
+package connect
+
+import (
+	"cmp"
+
+	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
+	"github.com/carbidesql/carbide/internal/connect/translate"
+	"github.com/carbidesql/carbide/internal/session"
+	"github.com/carbidesql/carbide/internal/sql/parser"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+func (o *operation) command(command *pb.Command) error {
+	switch kind := command.GetCommandType().(type) {
+	case *pb.Command_SqlCommand:
+		return o.sql(kind.SqlCommand)
+	case *pb.Command_CreateDataframeView:
+		return o.createView(kind.CreateDataframeView)
+	case *pb.Command_WriteOperation:
+		return o.write(kind.WriteOperation)
+	default:
+		return translate.Refuse("command", command, "command_type")
+	}
+}
+
+// sql answers spark.sql with the relation that its DataFrame stands for: a
+// query itself, or the rows of a command that has now run.
+func (o *operation) sql(command *pb.SqlCommand) error {
+	relation := command.GetInput()
+	if relation == nil {
+		//nolint:staticcheck // clients before 4.0 send these fields
+		relation = &pb.Relation{RelType: &pb.Relation_Sql{Sql: &pb.SQL{Query: command.GetSql(), Args: command.GetArgs(), PosArgs: command.GetPosArgs()}}}
+	}
+	result, err := o.client.translator(o.ctx).SQL(relation)
+	if err != nil {
+		return err
+	}
+	if result != nil {
+		local := &pb.LocalRelation{}
+		relation = &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: local}}
+		err := encode(o.ctx, result, func(stream []byte, _ int) error {
+			if local.Data != nil {
+				return sqlerr.Unsupported.New("The command's result is too large to send.")
+			}
+			local.Data = stream
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return o.push(&pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_SqlCommandResult_{
+		SqlCommandResult: &pb.ExecutePlanResponse_SqlCommandResult{Relation: relation},
+	}})
+}
+
+func (o *operation) createView(view *pb.CreateDataFrameViewCommand) error {
+	if view.GetIsGlobal() {
+		return sqlerr.Unsupported.New("Global temporary views are not supported.")
+	}
+	name, err := parser.ParseName(view.GetName())
+	if err != nil || len(name) != 1 {
+		return sqlerr.InvalidViewName.New("A temporary view needs a name of one part, not %q. Put an unusual name in backticks.", view.GetName())
+	}
+	definition, err := o.client.translator(o.ctx).View(view.GetInput())
+	if err != nil {
+		return err
+	}
+	return o.client.session.CreateFrameView(o.ctx, name[0], definition, view.GetReplace())
+}
+
+var saveModes = map[pb.WriteOperation_SaveMode]string{
+	pb.WriteOperation_SAVE_MODE_APPEND: "append", pb.WriteOperation_SAVE_MODE_OVERWRITE: "overwrite",
+	pb.WriteOperation_SAVE_MODE_IGNORE: "ignore",
+}
+
+func (o *operation) write(write *pb.WriteOperation) error {
+	switch {
+	case write.GetTable() != nil:
+		return sqlerr.Unsupported.New("saveAsTable and insertInto are not supported. Write to a path.")
+	case write.GetBucketBy() != nil, len(write.GetSortColumnNames()) > 0, len(write.GetClusteringColumns()) > 0:
+		return sqlerr.Unsupported.New("Writing with bucketBy, sortBy or clusterBy is not supported.")
+	case write.GetWithSchemaEvolution():
+		return sqlerr.Unsupported.New("Writing with schema evolution is not supported.")
+	}
+	path, options := translate.SplitPath(write.GetOptions())
+	if (path == "") == (write.GetPath() == "") {
+		return sqlerr.InvalidPlan.New("A write needs exactly one path, as an argument or as the option \"path\".")
+	}
+	query, err := o.client.translator(o.ctx).Query(write.GetInput())
+	if err != nil {
+		return err
+	}
+	return query.Write(o.ctx, session.Destination{
+		Format: write.GetSource(), Path: cmp.Or(path, write.GetPath()), Mode: cmp.Or(saveModes[write.GetMode()], "errorifexists"),
+		PartitionBy: write.GetPartitioningColumns(), Options: options,
+	})
+}

@@ -1,0 +1,19 @@
+package sqlerr
+
+// Classes of DataFrames and of the Spark Connect protocol.
+var (
+	InvalidPlan                = &Class{"CONNECT_INVALID_PLAN", "56K00", IllegalArgument}
+	UnresolvedFrameColumn      = &Class{"CANNOT_RESOLVE_DATAFRAME_COLUMN", "42704", Analysis}
+	AmbiguousFrameColumn       = &Class{"AMBIGUOUS_COLUMN_REFERENCE", "42702", Analysis}
+	UnresolvedAmongFields      = &Class{"UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", "42703", Analysis}
+	InvalidHandle              = &Class{"INVALID_HANDLE.FORMAT", "HY000", Runtime}
+	SessionChanged             = &Class{"INVALID_HANDLE.SESSION_CHANGED", "HY000", Runtime}
+	SessionClosed              = &Class{"INVALID_HANDLE.SESSION_CLOSED", "HY000", Runtime}
+	OperationNotFound          = &Class{"INVALID_HANDLE.OPERATION_NOT_FOUND", "HY000", Runtime}
+	OperationAbandoned         = &Class{"INVALID_HANDLE.OPERATION_ABANDONED", "HY000", Runtime}
+	CursorDisconnected         = &Class{"INVALID_CURSOR.DISCONNECTED", "HY109", Runtime}
+	CursorNotReattachable      = &Class{"INVALID_CURSOR.NOT_REATTACHABLE", "HY109", Runtime}
+	CursorPositionNotFound     = &Class{"INVALID_CURSOR.POSITION_NOT_FOUND", "HY109", Runtime}
+	CursorPositionNotAvailable = &Class{"INVALID_CURSOR.POSITION_NOT_AVAILABLE", "HY109", Runtime}
+	InvalidViewName            = &Class{"TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "428EK", Analysis}
+)
