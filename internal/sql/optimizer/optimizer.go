@@ -58,10 +58,18 @@ var rules = []rule{
 	{"pushLimits", eachNode(pushLimits)},
 	{"shareAggregateCalls", eachNode(shareAggregateCalls)},
 	{"pruneColumns", (*optimizer).pruneColumns},
+	{"reuseGroups", (*optimizer).reuseGroups},
 	{"rememberStatistics", eachNode(rememberStatistics)},
 	{"orderJoins", (*optimizer).orderJoins},
+	{"aggregateBeforeJoin", (*optimizer).aggregateBeforeJoin},
 	{"mergeProjects", eachNode(mergeProjects)},
 }
+
+// The parts of pushFilters that can be excluded on their own.
+const (
+	strengthenRule = "strengthenOuterJoins"
+	transferRule   = "transferFilters"
+)
 
 // Optimize rewrites a decorrelated plan.
 func Optimize(ctx context.Context, plan logical.Plan, settings *conf.Settings) (_ logical.Plan, err error) {

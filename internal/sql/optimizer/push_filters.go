@@ -82,13 +82,18 @@ func sink(terms []expr.Expr, rows reach, accepts func(expr.Expr) bool) (below, a
 }
 
 // decidesGroups reports whether term has one value for all rows with equal keys.
-// The two zeros are one key, yet a cast to a string tells them apart.
 func decidesGroups(term expr.Expr, keys []*expr.Column) bool {
 	if !logical.SetOf(keys).Covers(term) {
 		return false
 	}
 	column, _, _ := asColumnTest(term)
-	return column != nil || all(expr.Columns(term), func(key *expr.Column) bool { return !key.Type().Floating() && !key.Type().Nested() })
+	return column != nil || all(expr.Columns(term), equalMeansSame)
+}
+
+// equalMeansSame reports whether no expression can tell equal values of a column
+// apart. The two zeros are equal, yet a cast to a string shows the sign.
+func equalMeansSame(column *expr.Column) bool {
+	return !column.Type().Floating() && !column.Type().Nested()
 }
 
 // flatten returns the conjuncts of all terms, but for those that are always true.

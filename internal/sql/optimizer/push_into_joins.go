@@ -13,7 +13,7 @@ import (
 // A term from above can go into a side that is never padded with NULLs. A term
 // of the condition can go into a side whose unmatched rows are dropped.
 func (o *optimizer) pushIntoJoin(join *logical.Join, terms []expr.Expr) logical.Plan {
-	if o.enabled("strengthenOuterJoins") {
+	if o.enabled(strengthenRule) {
 		join = strengthenOuterJoins(join, terms).(*logical.Join)
 	}
 	left, right := columnsOf(join.Left), columnsOf(join.Right)
@@ -39,7 +39,7 @@ func (o *optimizer) pushIntoJoin(join *logical.Join, terms []expr.Expr) logical.
 		more, condition = sink(condition, moreRows, right.Covers)
 		toRight = append(toRight, more...)
 	}
-	if o.enabled("transferFilters") && deterministic(condition) {
+	if o.enabled(transferRule) && deterministic(condition) {
 		toLeft, toRight = transferFilters(join, condition, toLeft, toRight)
 	}
 	result := *join

@@ -24,7 +24,7 @@ func Plan(ctx context.Context, plan logical.Plan, settings *conf.Settings) (_ ph
 	if logical.Contains(plan, holdsRows) {
 		p.estimator = estimate.New(ctx)
 	}
-	result := p.exactly(plan, plan.Output(), sameName)
+	result := p.exactly(plan)
 	if p.estimator != nil && p.estimator.Err() != nil {
 		return nil, p.estimator.Err()
 	}
@@ -51,12 +51,6 @@ func holdsRows(plan logical.Plan) bool {
 	}
 }
 
-func sameID(a, b *expr.Column) bool { return a.ID == b.ID }
-
-func sameName(a, b *expr.Column) bool {
-	return a.ID == b.ID && a.Name == b.Name && a.Nullable() == b.Nullable()
-}
-
 func (p *planner) node(plan logical.Plan, columns []*expr.Column) physical.Node {
 	if p.estimator == nil {
 		return physical.Node{Columns: columns}
@@ -65,9 +59,10 @@ func (p *planner) node(plan logical.Plan, columns []*expr.Column) physical.Node 
 }
 
 // exactly plans for a consumer that takes the columns by their places.
-func (p *planner) exactly(plan logical.Plan, columns []*expr.Column, same func(a, b *expr.Column) bool) physical.Plan {
+func (p *planner) exactly(plan logical.Plan) physical.Plan {
+	columns := plan.Output()
 	result := p.plan(plan, logical.SetOf(columns))
-	if slices.EqualFunc(result.Output(), columns, same) {
+	if slices.EqualFunc(result.Output(), columns, func(a, b *expr.Column) bool { return a.ID == b.ID }) {
 		return result
 	}
 	definitions := logical.Pairing(result.Output(), result.Output())
@@ -110,7 +105,7 @@ func (p *planner) plan(plan logical.Plan, needed logical.ColumnSet) physical.Pla
 	case *logical.Union:
 		union := &physical.Union{Node: p.node(x, x.Columns)}
 		for _, branch := range x.Branches {
-			union.Branches = append(union.Branches, p.exactly(branch, branch.Output(), sameID))
+			union.Branches = append(union.Branches, p.exactly(branch))
 		}
 		return union
 	case *logical.Window:
@@ -122,7 +117,7 @@ func (p *planner) plan(plan logical.Plan, needed logical.ColumnSet) physical.Pla
 			Collection: x.Collection, Generated: x.Columns, WithPosition: x.WithPosition, Outer: x.Outer,
 		}
 	case *logical.Write:
-		return &physical.Write{Input: p.exactly(x.Input, x.Input.Output(), sameID), Names: x.Names, Sink: x.Sink}
+		return &physical.Write{Input: p.exactly(x.Input), Names: x.Names, Sink: x.Sink}
 	default:
 		panic(sqlerr.Internal.New("The planner has no operator for %T.", plan))
 	}
