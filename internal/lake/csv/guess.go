@@ -1,0 +1,146 @@
+package csv
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/lines"
+)
+
+const (
+	separators = ",;\t|"
+	withSpark  = "To read it as it is, use spark.read.csv with options"
+)
+
+// fit is how well a dialect explains a sample.
+type fit struct {
+	dialect
+	// width is the commonest number of fields, and agreeing the lines that have it and are well quoted.
+	width, agreeing int
+}
+
+func fitOf(d dialect, sample [][]byte) fit {
+	best, counts := fit{dialect: d}, map[int]int{}
+	for _, line := range sample {
+		if fields, flaw := d.split(line); flaw == wellQuoted {
+			if counts[len(fields)]++; counts[len(fields)] >= best.agreeing {
+				best.width, best.agreeing = len(fields), counts[len(fields)]
+			}
+		}
+	}
+	return best
+}
+
+// guessDialect chooses the dialect that the first lines of the first file agree
+// on, and checks that all files start with the same header.
+func (f *format) guessDialect(ctx context.Context, all []*files.File, sample [][]byte) error {
+	best, err := bestFit(sample)
+	if err == nil {
+		f.dialect = best.dialect
+		err = best.checkHeader(sample)
+	}
+	if err != nil {
+		return all[0].Failed(err)
+	}
+	header, _ := f.split(sample[0])
+	return files.Parallel(ctx, len(all)-1, func(_, task int) error {
+		file := all[task+1]
+		head, err := lines.Head(ctx, file)
+		if err != nil || head == nil || !f.header {
+			return err
+		}
+		line := head[:bytes.IndexAny(head, "\r\n")]
+		if names, _ := f.split(line); !slices.Equal(names, header) {
+			return file.Failed(fmt.Errorf("its header is `%s`, but that of %s is `%s`", lines.Excerpt(line), all[0].Path, lines.Excerpt(sample[0])))
+		}
+		return nil
+	})
+}
+
+func bestFit(sample [][]byte) (fit, error) {
+	var fits []fit
+	for _, separator := range separators {
+		// Spreadsheets double a quote; Spark puts a backslash before it.
+		candidate := fitOf(dialect{string(separator), '"', '"'}, sample)
+		if other := fitOf(dialect{string(separator), '"', '\\'}, sample); other.agreeing > candidate.agreeing {
+			candidate = other
+		}
+		fits = append(fits, candidate)
+	}
+	inHeader := func(f fit) bool { return bytes.Contains(sample[0], []byte(f.separator)) }
+	best := fits[0]
+	if i := slices.IndexFunc(fits, inHeader); i >= 0 {
+		best = fits[i]
+	}
+	// A separator counts if it divides the usual line, and more so if it divides the header alike.
+	fits = slices.DeleteFunc(fits, func(f fit) bool { return f.width < 2 })
+	if slices.ContainsFunc(fits, inHeader) {
+		fits = slices.DeleteFunc(fits, func(f fit) bool { return !inHeader(f) })
+	}
+	slices.SortStableFunc(fits, func(a, b fit) int { return b.agreeing - a.agreeing })
+	switch {
+	case len(fits) == 0:
+		return best, nil
+	case len(fits) > 1 && fits[1].agreeing == len(sample):
+		return best, fmt.Errorf("both %q and %q divide all its lines evenly, so its separator is unclear. %s, such as `sep`",
+			fits[0].separator, fits[1].separator, withSpark)
+	default:
+		return fits[0], nil
+	}
+}
+
+// checkHeader refuses a first line that is narrower than the table, or names
+// at most one of its columns where a later line names all.
+func (f fit) checkHeader(sample [][]byte) error {
+	filled := func(line []byte) int {
+		fields, _ := f.split(line)
+		return len(slices.DeleteFunc(fields, func(field string) bool { return strings.TrimSpace(field) == "" }))
+	}
+	first, _ := f.split(sample[0])
+	// A table saved with its index has a first column without a name.
+	padded := f.width > 1 && filled(sample[0]) <= 1 && (first[0] != "" || f.width > 2 || filled(sample[0]) == 0)
+	if len(first) >= f.width && !padded {
+		return nil
+	}
+	return fmt.Errorf("its first line, `%s`, seems to be a title, not the header of a table of %d columns separated by %q. "+
+		"Remove what stands above the header", lines.Excerpt(sample[0]), f.width, f.separator)
+}
+
+// checkRecords refuses what would have to be read by guesswork.
+func (s *surveyor) checkRecords(records int, headerAgain bool) error {
+	if s.flaw != wellQuoted {
+		line := s.chunk[s.flawAt:]
+		excerpt := lines.Excerpt(line[:bytes.IndexAny(line, "\r\n")])
+		if s.flaw == unclosed {
+			return fmt.Errorf("a quote is not closed on the line `%s`, and values with line breaks are not supported", excerpt)
+		}
+		return fmt.Errorf("a quote is neither escaped nor at the end of its field on the line `%s`. %s, such as `quote` and `escape`", excerpt, withSpark)
+	}
+	if row := slices.Index(s.faults[:records], lines.Malformed); row >= 0 {
+		return fmt.Errorf("its header has %d fields separated by %q, but the line `%s` has %d. %s, such as `mode`",
+			s.width, s.separator, lines.Excerpt(s.Record(row)), s.records[row].fields, withSpark)
+	}
+	if headerAgain && s.width > 1 {
+		return errors.New("its header appears again among its rows. Remove the repeats")
+	}
+	return nil
+}
+
+// isCode reports whether reading a number would lose something: the zeros of
+// 007, or the letter of 12F.
+func isCode(number []byte) bool {
+	last := number[len(number)-1] | 0x20
+	return len(number) > 1 && number[0] == '0' && number[1] != '.' || (last == 'd' || last == 'f') && !bytes.HasSuffix(number, []byte("Inf"))
+}
+
+func notUTF8(chunk []byte) error {
+	all := sampleLines(chunk)
+	return fmt.Errorf("it is not UTF-8, as on the line `%s`. Save it as UTF-8",
+		lines.Excerpt(all[slices.IndexFunc(all, func(text []byte) bool { return !utf8.Valid(text) })]))
+}

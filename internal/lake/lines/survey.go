@@ -1,0 +1,104 @@
+package lines
+
+import (
+	"bytes"
+	"context"
+	"runtime"
+
+	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+const (
+	headBytes = 64 << 10
+	// usualCompression is how many times longer text is than its compressed file.
+	usualCompression = 5
+)
+
+// Surveyor learns from the chunks that one worker reads, such as their types.
+type Surveyor interface {
+	// Begin is called before the chunks of each split.
+	Begin(Split)
+	Survey(chunk []byte) error
+}
+
+// Survey shows all of the files to one surveyor per core, and returns those.
+// Their memory is gone by then.
+func (s Sizes) Survey[S Surveyor](ctx context.Context, all []*files.File, newSurveyor func(*memory.Account) S) (surveyors []S, err error) {
+	account := files.PlanningMemory("Schema inference")
+	defer account.Close()
+	defer sqlerr.Recover(&err)
+	splits := s.Cut(all, runtime.GOMAXPROCS(0))
+	var chunkers []*Chunker
+	for range files.Workers(len(splits)) {
+		surveyors, chunkers = append(surveyors, newSurveyor(account)), append(chunkers, s.NewChunker(account, nil))
+	}
+	return surveyors, files.Parallel(ctx, len(splits), func(worker, task int) error {
+		surveyors[worker].Begin(splits[task])
+		return chunkers[worker].Read(ctx, splits[task], surveyors[worker].Survey)
+	})
+}
+
+// Head returns a copy of the first lines of a file, passing over blank ones at its start.
+func Head(ctx context.Context, file *files.File) (head []byte, err error) {
+	account := files.PlanningMemory("Reading " + file.Path)
+	defer account.Close()
+	defer sqlerr.Recover(&err)
+	err = Sizes{Chunk: headBytes}.NewChunker(account, nil).Read(ctx, Whole(file), func(chunk []byte) error {
+		for end := lineEnd(chunk, 0); end > 0; end = lineEnd(chunk, 0) {
+			if !Blank(chunk[:end]) {
+				head = bytes.Clone(chunk)
+				return ErrEnough
+			}
+			chunk = chunk[end:]
+		}
+		return nil
+	})
+	return head, err
+}
+
+// Blank reports whether a line has only spaces and control characters.
+func Blank(line []byte) bool {
+	for _, c := range line {
+		if c > ' ' {
+			return false
+		}
+	}
+	return true
+}
+
+// Statistics estimates the rows from the length of the first lines.
+func Statistics(ctx context.Context, subset *files.Subset) (source.Statistics, error) {
+	head, err := Head(ctx, subset.Files[0])
+	if err != nil {
+		return source.Statistics{}, err
+	}
+	lines := max(bytes.Count(head, []byte{'\n'}), bytes.Count(head, []byte{'\r'}), 1)
+	size := float64(subset.Size())
+	if decompressorOf(subset.Files[0]) != nil {
+		size *= usualCompression
+	}
+	return source.Statistics{Rows: max(size*float64(lines)/float64(max(len(head), 1)), 1)}, nil
+}
+
+// Widen returns the type that inference settles on for values of two types
+// that are not nested. Any decimal among them has no fraction.
+func Widen(a, b types.Type) types.Type {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case a.Kind == types.NullKind:
+		return b
+	case a.Numeric() && b.Kind == types.DecimalKind:
+		digits := [...]int{types.IntKind: 10, types.LongKind: 20, types.DecimalKind: a.Precision}[a.Kind]
+		return types.Decimal(max(digits, b.Precision), 0)
+	case a.Kind == b.Kind, a.Numeric() && b.Numeric():
+		return b
+	default:
+		return types.String
+	}
+}
