@@ -1,7 +1,18 @@
 // Package catalog finds tables and sinks by format and path.
 package catalog
 
-import "github.com/carbidesql/carbide/internal/lake/files"
+import (
+	"github.com/carbidesql/carbide/internal/lake/csv"
+	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/json"
+)
 
 // readers make a table's format from the user's options.
-var readers = map[string]func(files.Options) (files.Format, error){}
+var readers = map[string]func(files.Options) (files.Format, error){
+	"csv":  csv.New,
+	"json": json.New,
+}
+
+// guessers replace readers when the user names no format, and so expects no
+// options to be needed either.
+var guessers = map[string]func(files.Options) (files.Format, error){"csv": csv.Guess, "json": json.Guess}

@@ -9,10 +9,6 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-// guessers replace readers when the user names no format, and so expects no
-// options to be needed either.
-var guessers = map[string]func(files.Options) (files.Format, error){}
-
 var formatsByExtension = map[string]string{
 	".parquet": "parquet", ".parq": "parquet", ".pq": "parquet",
 	".csv": "csv", ".tsv": "csv",

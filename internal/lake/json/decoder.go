@@ -45,7 +45,7 @@ type decoder struct {
 	leads map[string]*lead
 	// opening comes before a record's first lead, and unknown stands for one that is not kept.
 	opening, unknown lead
-	template                         template
+	template         template
 	// regular says that the last record was flat and went as predicted.
 	regular bool
 

@@ -3,7 +3,7 @@ package json
 import "unsafe"
 
 const (
-	stepBytes = 32
+	stepBytes  = 32
 	tokenBytes = uint64(unsafe.Sizeof(token{}))
 )
 
