@@ -97,7 +97,9 @@ func (p *partitionWriter) Write(b *vector.Batch) error {
 func (p *partitionWriter) deal(texts *vector.Batch) {
 	var folder *folderWriter
 	for row := range texts.Len {
-		differs := func(text *vector.Vector) bool { return !bytes.Equal(textAt(text, row), textAt(text, row-1)) }
+		differs := func(text *vector.Vector) bool {
+			return text.Form() != vector.Constant && !bytes.Equal(textAt(text, row), textAt(text, row-1))
+		}
 		if folder == nil || slices.ContainsFunc(texts.Columns, differs) {
 			if folder = p.folderOf(texts, row); len(folder.rows) == 0 {
 				p.touched = append(p.touched, folder)
