@@ -58,6 +58,13 @@ func effective() []Setting {
 			boolean(func(s *Settings, on bool) { s.FilterPushdown = on })},
 		{"spark.carbide.batchRows", strconv.Itoa(Default().BatchRows), "The most rows that an operator puts in one batch.",
 			applyBatchRows},
+		{"spark.local.dir", "", "The folder for spill files. The default is spill under CARBIDE_HOME.",
+			func(s *Settings, _, value string) error { s.SpillFolder = value; return nil }},
+		{"spark.carbide.operatorMemory", "0", "The most bytes that one operator holds before it spills. Zero leaves that to the memory budget.",
+			func(s *Settings, key, value string) error {
+				s.OperatorMemory, _ = strconv.ParseInt(strings.TrimSpace(value), 10, 64)
+				return integer(s, key, value)
+			}},
 	}
 }
 

@@ -17,6 +17,10 @@ type Settings struct {
 	ExcludedRules []string
 	// FilterPushdown lets scans apply filters themselves.
 	FilterPushdown bool
+	// SpillFolder holds the files of operators that spill. Empty stands for one under Home.
+	SpillFolder string
+	// OperatorMemory, if positive, is the most that one operator holds before it spills.
+	OperatorMemory int64
 }
 
 // Default returns the settings of a new session in UTC.

@@ -13,6 +13,7 @@ import (
 	"github.com/carbidesql/carbide/internal/exec/join"
 	"github.com/carbidesql/carbide/internal/exec/pipeline"
 	"github.com/carbidesql/carbide/internal/exec/sort"
+	"github.com/carbidesql/carbide/internal/exec/spill"
 	"github.com/carbidesql/carbide/internal/exec/window"
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
@@ -20,6 +21,10 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
+
+// threadMemory is what a worker needs for buffers that cannot spill. A query
+// with too small a share of the budget runs on fewer threads.
+const threadMemory = 48 << 20
 
 // Resources are what a query may use.
 type Resources struct {
@@ -33,12 +38,17 @@ type Profile = map[physical.Plan]*metrics.Set
 // Run runs a plan and lends its batches to emit, in order and one at a time.
 // When it returns, with or without an error, all its memory has been freed.
 func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resources Resources, emit func(*vector.Batch) error) (Profile, error) {
+	account, err := resources.Memory.Admit(ctx, "the query")
+	if err != nil {
+		return nil, sqlerr.Canceled.New("The query was cancelled while it queued: %w.", err)
+	}
+	threads := max(min(resources.Threads, int(resources.Memory.Share()/threadMemory)), 1)
 	r := &run{
-		query:   &pipeline.Query{Context: ctx, Settings: settings, Threads: max(resources.Threads, 1)},
-		account: resources.Memory.Open("the query"),
+		query:   &pipeline.Query{Context: ctx, Settings: settings, Threads: threads},
+		account: account,
 		profile: Profile{}, filters: map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter{},
 	}
-	err := r.deliver(plan, emit)
+	err = r.deliver(plan, emit)
 	r.release(0)
 	r.account.Close()
 	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
@@ -72,6 +82,7 @@ func (r *run) deliver(plan physical.Plan, emit pipeline.Push) (err error) {
 
 func (r *run) operator(node physical.Plan) *pipeline.Operator {
 	op := &pipeline.Operator{Query: r.query, Memory: r.account.Open(physical.Name(node)), Metrics: &metrics.Set{}}
+	op.Spill = spill.NewSpace(r.query.Settings, op.Metrics)
 	r.profile[node], r.live = op.Metrics, append(r.live, op)
 	return op
 }
@@ -81,6 +92,7 @@ func (r *run) release(keep int) {
 	for _, op := range r.live[keep:] {
 		op.Metrics.Add(metrics.PeakMemory, op.Memory.Peak())
 		op.Memory.Close()
+		op.Spill.Close()
 	}
 	r.live = r.live[:keep]
 }

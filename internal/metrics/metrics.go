@@ -21,6 +21,10 @@ const (
 	MalformedRows
 	BuildRows
 	BypassedRows // rows that a partial aggregate passed on without combining
+	SpilledBytes // as they were in memory
+	SpilledBytesOnDisk
+	Spills
+	MovedBytes // the size of the rows that an exchange partitioned
 	FilesWritten
 	BytesWritten
 	counters
@@ -40,21 +44,25 @@ var declared = [counters]struct {
 	name string
 	unit Unit
 }{
-	OutputRows:       {"numOutputRows", Count},
-	Time:             {"time", Nanoseconds},
-	PeakMemory:       {"peakMemory", Bytes},
-	FilesRead:        {"numFiles", Count},
-	BytesOnDisk:      {"filesSize", Bytes},
-	BytesRead:        {"bytesRead", Bytes},
-	RowsRead:         {"numRowsRead", Count},
-	RowGroupsRead:    {"numRowGroupsRead", Count},
-	RowGroupsSkipped: {"numRowGroupsSkipped", Count},
-	PagesSkipped:     {"numPagesSkipped", Count},
-	MalformedRows:    {"numMalformedRows", Count},
-	BuildRows:        {"numBuildRows", Count},
-	BypassedRows:     {"numBypassedRows", Count},
-	FilesWritten:     {"numFilesWritten", Count},
-	BytesWritten:     {"numOutputBytes", Bytes},
+	OutputRows:         {"numOutputRows", Count},
+	Time:               {"time", Nanoseconds},
+	PeakMemory:         {"peakMemory", Bytes},
+	FilesRead:          {"numFiles", Count},
+	BytesOnDisk:        {"filesSize", Bytes},
+	BytesRead:          {"bytesRead", Bytes},
+	RowsRead:           {"numRowsRead", Count},
+	RowGroupsRead:      {"numRowGroupsRead", Count},
+	RowGroupsSkipped:   {"numRowGroupsSkipped", Count},
+	PagesSkipped:       {"numPagesSkipped", Count},
+	MalformedRows:      {"numMalformedRows", Count},
+	BuildRows:          {"numBuildRows", Count},
+	BypassedRows:       {"numBypassedRows", Count},
+	SpilledBytes:       {"spillSize", Bytes},
+	SpilledBytesOnDisk: {"spillSizeOnDisk", Bytes},
+	Spills:             {"numSpills", Count},
+	MovedBytes:         {"dataSize", Bytes},
+	FilesWritten:       {"numFilesWritten", Count},
+	BytesWritten:       {"numOutputBytes", Bytes},
 }
 
 func (c Counter) String() string { return declared[c].name }

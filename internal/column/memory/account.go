@@ -11,10 +11,11 @@ import (
 // Account owns the buffers of a query or of one of its operators. It is safe
 // for concurrent use.
 type Account struct {
-	arbiter    *Arbiter
-	parent     *Account
-	name       string
-	used, peak atomic.Int64
+	arbiter      *Arbiter
+	parent, root *Account
+	admission    *admission // of the root account of a query
+	name         string
+	used, peak   atomic.Int64
 
 	mutex    sync.Mutex
 	blocks   map[Address][]byte
@@ -22,11 +23,15 @@ type Account struct {
 }
 
 // Open returns a new account; name appears in the error when memory runs out.
-func (a *Arbiter) Open(name string) *Account { return &Account{arbiter: a, name: name} }
+func (a *Arbiter) Open(name string) *Account {
+	account := &Account{arbiter: a, name: name}
+	account.root = account
+	return account
+}
 
 // Open returns an account that counts towards this one and is closed with it.
 func (a *Account) Open(name string) *Account {
-	child := &Account{arbiter: a.arbiter, parent: a, name: name}
+	child := &Account{arbiter: a.arbiter, parent: a, root: a.root, name: name}
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if a.children == nil {
@@ -119,15 +124,20 @@ func (a *Account) Close() {
 		a.parent.mutex.Lock()
 		delete(a.parent.children, a)
 		a.parent.mutex.Unlock()
+	} else if a.admission != nil {
+		a.admission = nil
+		a.arbiter.dismiss()
 	}
 }
 
 func (a *Account) allocate(size int) []byte {
 	size = blockSize(size + Padding)
-	if !a.arbiter.reserve(int64(size)) {
+	if granted, err := a.arbiter.reserve(int64(size), a.root.admission); err != nil {
+		panic(sqlerr.Canceled.New("The query was cancelled while it waited for memory: %w.", err))
+	} else if !granted {
 		panic(a.exhausted(int64(size)))
 	}
-	block, err := takeBlock(size)
+	block, err := takeBlock(size, a.arbiter.limit)
 	if err != nil {
 		a.arbiter.release(int64(size))
 		panic(sqlerr.OutOfMemory.New("The system refused %d bytes for %s: %w.", size, a.name, err))

@@ -4,21 +4,43 @@
 // account frees whatever is left, so a failed query leaks nothing. Buffers
 // never hold Go pointers, are not zeroed unless asked, start on a 64-byte
 // boundary, and may be read and written for Padding bytes past their capacity.
+//
+// Three rules keep queries inside the budget:
+//
+//   - A query is admitted only when there is a share for it; the others queue.
+//   - An operator that can spill holds no more than it leaves free: see Allowance.
+//   - A query that still finds the budget spent waits for another to free some,
+//     and fails only if all are waiting.
 package memory
 
-import "sync/atomic"
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
 
 // Padding is the slack after every buffer, which lets kernels move whole words.
 const Padding = 64
+
+// leastShare is the part of the budget that a query needs to run well.
+const leastShare = 256 << 20
 
 // Arbiter holds the budget that all queries of a process share.
 type Arbiter struct {
 	limit int64
 	used  atomic.Int64
+	// running counts the admitted queries, and waiting the queries and allocations held up.
+	running, waiting atomic.Int64
+
+	mutex   sync.Mutex
+	queue   []*Account // of queries, in order of arrival
+	starved int64      // running queries with an allocation held up
+	changed chan struct{}
 }
 
 // NewArbiter returns an arbiter that grants at most limit bytes at a time.
-func NewArbiter(limit int64) *Arbiter { return &Arbiter{limit: limit} }
+func NewArbiter(limit int64) *Arbiter { return &Arbiter{limit: limit, changed: make(chan struct{})} }
 
 // Limit returns the budget in bytes.
 func (a *Arbiter) Limit() int64 { return a.limit }
@@ -26,7 +48,85 @@ func (a *Arbiter) Limit() int64 { return a.limit }
 // Used returns the bytes that are reserved now.
 func (a *Arbiter) Used() int64 { return a.used.Load() }
 
-func (a *Arbiter) reserve(size int64) bool {
+// admission is what the root account of a query has.
+type admission struct {
+	ctx     context.Context
+	starved int // its allocations that are held up
+}
+
+// Admit waits for a query's turn, and returns its account. Closing that ends its turn.
+func (a *Arbiter) Admit(ctx context.Context, name string) (*Account, error) {
+	account := a.Open(name)
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.queue = append(a.queue, account)
+	defer a.announce()
+	err := a.await(ctx, func() bool {
+		running := a.running.Load()
+		return a.queue[0] == account && (running == 0 || a.starved == 0 &&
+			running < a.limit/leastShare && a.limit-a.Used() >= leastShare/2*(running+1))
+	})
+	a.queue = slices.DeleteFunc(a.queue, func(queued *Account) bool { return queued == account })
+	if err != nil {
+		return nil, err
+	}
+	a.running.Add(1)
+	account.admission = &admission{ctx: ctx}
+	return account, nil
+}
+
+func (a *Arbiter) dismiss() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.running.Add(-1)
+	a.announce()
+}
+
+// await lets go of the mutex until ready holds.
+func (a *Arbiter) await(ctx context.Context, ready func() bool) error {
+	a.waiting.Add(1)
+	defer a.waiting.Add(-1)
+	for !ready() {
+		changed := a.changed
+		a.mutex.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		a.mutex.Lock()
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (a *Arbiter) announce() {
+	close(a.changed)
+	a.changed = make(chan struct{})
+}
+
+// reserve waits for the bytes as long as some other query may yet free them.
+func (a *Arbiter) reserve(size int64, query *admission) (granted bool, err error) {
+	if granted = a.tryReserve(size); granted || query == nil {
+		return granted, nil
+	}
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if query.starved++; query.starved == 1 {
+		a.starved++
+	}
+	err = a.await(query.ctx, func() bool {
+		granted = a.tryReserve(size)
+		return granted || a.starved >= a.running.Load()
+	})
+	if query.starved--; query.starved == 0 {
+		a.starved--
+	}
+	return granted, err
+}
+
+func (a *Arbiter) tryReserve(size int64) bool {
 	for {
 		used := a.used.Load()
 		if size > a.limit-used {
@@ -38,4 +138,21 @@ func (a *Arbiter) reserve(size int64) bool {
 	}
 }
 
-func (a *Arbiter) release(size int64) { a.used.Add(-size) }
+func (a *Arbiter) release(size int64) {
+	if a.used.Add(-size); a.waiting.Load() > 0 {
+		a.mutex.Lock()
+		defer a.mutex.Unlock()
+		a.announce()
+	}
+}
+
+// Share returns the part of the budget that each running query may count on.
+func (a *Arbiter) Share() int64 { return a.limit / max(a.running.Load(), 1) }
+
+// Allowance returns how much the account may hold, with what it has, before it
+// should spill: half of what is open to it. The other half is for the operators
+// after it and for whatever cannot spill. It changes as others take and free.
+func (a *Account) Allowance() int64 {
+	free := min(a.arbiter.limit-a.arbiter.Used(), a.arbiter.Share()-a.root.Used())
+	return max(free+a.Used(), 0) / 2
+}

@@ -22,14 +22,18 @@ const (
 // address that fits keeps reusing the pages that are already resident.
 var heap struct {
 	sync.Mutex
-	regions []*region
-	live    int
-	trim    *time.Timer
+	regions  []*region
+	live     int
+	resident int // huge pages
+	trim     *time.Timer
 }
 
 type region struct {
 	bytes []byte
 	free  []span // in order, never adjacent
+	// first is the offset of the first huge page, and resident says which may have been touched.
+	first    int
+	resident []bool
 }
 
 type span struct{ start, end int }
@@ -42,7 +46,8 @@ func blockSize(size int) int {
 	return (size + 4095) &^ 4095
 }
 
-func takeBlock(size int) ([]byte, error) {
+// takeBlock gives free pages back to the system when the resident ones would exceed the ceiling.
+func takeBlock(size int, ceiling int64) ([]byte, error) {
 	heap.Lock()
 	defer heap.Unlock()
 	for i := 0; ; i++ {
@@ -55,6 +60,9 @@ func takeBlock(size int) ([]byte, error) {
 		}
 		if block := heap.regions[i].take(size); block != nil {
 			heap.live++
+			if heap.regions[i].touch(block) {
+				trimTo(int(ceiling/hugePage) + 1)
+			}
 			poison(block)
 			return block, nil
 		}
@@ -85,6 +93,7 @@ func unmapIfIdle() {
 	defer heap.Unlock()
 	if heap.live == 0 {
 		heap.regions = slices.DeleteFunc(heap.regions, func(r *region) bool { return unix.Munmap(r.bytes) == nil })
+		heap.resident = 0
 	}
 }
 
@@ -95,7 +104,7 @@ func mapRegion(size int) (*region, error) {
 	}
 	preferHugePages(bytes)
 	start := int(-AddressOf(&bytes[0]) % hugePage)
-	return &region{bytes: bytes, free: []span{{start, start + size}}}, nil
+	return &region{bytes: bytes, free: []span{{start, start + size}}, first: start, resident: make([]bool, size/hugePage+1)}, nil
 }
 
 func (r *region) take(size int) []byte {
@@ -109,6 +118,35 @@ func (r *region) take(size int) []byte {
 		return r.bytes[s.start : s.start+size : s.start+size]
 	}
 	return nil
+}
+
+// touch counts a block's pages as resident, and reports whether any was not.
+func (r *region) touch(block []byte) bool {
+	before, start := heap.resident, int(AddressOf(&block[0])-AddressOf(&r.bytes[r.first]))
+	for page := start / hugePage; page <= (start+len(block)-1)/hugePage; page++ {
+		if !r.resident[page] {
+			r.resident[page] = true
+			heap.resident++
+		}
+	}
+	return heap.resident > before
+}
+
+// trimTo drops free pages, the highest first, which first fit would use last.
+func trimTo(pages int) {
+	for _, r := range slices.Backward(heap.regions) {
+		for _, s := range slices.Backward(r.free) {
+			if heap.resident <= pages {
+				return
+			}
+			for page := (s.end-r.first)/hugePage - 1; page*hugePage >= s.start-r.first && heap.resident > pages; page-- {
+				if r.resident[page] && unix.Madvise(r.bytes[r.first+page*hugePage:][:hugePage], unix.MADV_DONTNEED) == nil {
+					r.resident[page] = false
+					heap.resident--
+				}
+			}
+		}
+	}
 }
 
 func (r *region) give(s span) {

@@ -7,7 +7,7 @@ package memory
 
 func blockSize(size int) int { return (size + 63) &^ 63 }
 
-func takeBlock(size int) ([]byte, error) {
+func takeBlock(size int, _ int64) ([]byte, error) {
 	block := make([]byte, size+63)
 	block = block[-AddressOf(&block[0])%64:][:size:size]
 	poison(block)

@@ -13,11 +13,14 @@ import (
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/exec/spill"
 	"github.com/carbidesql/carbide/internal/metrics"
 )
 
 // ErrEnough, returned by a sink, ends a Drain early and without error.
 var ErrEnough = errors.New("pipeline: no more rows are wanted")
+
+const leastSpill = 1 << 20
 
 // Query is what all operators of one run share.
 type Query struct {
@@ -32,6 +35,27 @@ type Operator struct {
 	// Memory is closed once the operator's last batch has been consumed.
 	Memory  *memory.Account
 	Metrics *metrics.Set
+	// Spill holds the operator's files, and is closed with Memory.
+	Spill *spill.Space
+}
+
+// Allowance returns the bytes that the operator may hold now, in all, before it should spill.
+func (o *Operator) Allowance() int64 {
+	if fixed := o.Settings.OperatorMemory; fixed > 0 {
+		return min(fixed, o.Memory.Allowance())
+	}
+	return o.Memory.Allowance()
+}
+
+// ShouldSpill says whether a worker that holds some bytes which it could spill
+// should do so now. It is cheap enough to ask for every batch. Only a worker
+// with a fair part of the operator's memory is told to, so spills are never tiny.
+func (o *Operator) ShouldSpill(held int64) bool {
+	allowance := o.Allowance()
+	if o.Settings.OperatorMemory == 0 && held < leastSpill {
+		return false
+	}
+	return o.Memory.Used() > allowance && held > allowance/int64(4*o.Threads)
 }
 
 // Push takes a batch on loan. Batches are never empty.
