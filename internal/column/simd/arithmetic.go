@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-func floatBlocks[T Float](kernel func(dst, a, b unsafe.Pointer, rows int), dst, a, b []T) int {
+func floatBlocks[T Float](kernel func(dst, a, b *byte, rows int), dst, a, b []T) int {
 	if kernel == nil || len(dst) < block || unsafe.Sizeof(dst[0]) != 8 {
 		return 0
 	}
@@ -45,7 +45,7 @@ func DivideFloats[T Float](dst, a, b []T) {
 	}
 }
 
-func integerBlocks[T Integer](for32, for64 func(dst, a, b unsafe.Pointer, rows int) bool, dst, a, b []T) (done int, suspect bool) {
+func integerBlocks[T Integer](for32, for64 func(dst, a, b *byte, rows int) bool, dst, a, b []T) (done int, suspect bool) {
 	kernel := kernelFor[T](for32, for64, nil)
 	if kernel == nil || len(dst) < block {
 		return 0, false
@@ -82,7 +82,7 @@ func Subtract[T Integer](dst, a, b []T) bool {
 // Multiply is Add for a[i] * b[i]. Dst must not be one of the inputs.
 func Multiply[T Integer](dst, a, b []T) bool {
 	a, b = a[:len(dst)], b[:len(dst)]
-	// The assembly only multiplies factors of 32 bits, and gives up on others.
+	// The assembly vouches only for products that are well inside the range.
 	i, suspect := integerBlocks(fast.multiply32, fast.multiply64, dst, a, b)
 	if suspect {
 		i = 0

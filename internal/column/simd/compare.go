@@ -2,7 +2,6 @@ package simd
 
 import (
 	"math"
-	"unsafe"
 )
 
 func flipMask(negate bool) uint32 { return -uint32(bit(negate)) }
@@ -27,7 +26,7 @@ func word[T Number](x T) uint64 {
 	return uint64(int64(x))
 }
 
-func compareBlocks[T Number](kernel func(flags, a, b unsafe.Pointer, rows int, flip uint32), out []uint8, a, b []T, negate bool) int {
+func compareBlocks[T Number](kernel func(flags, a, b *byte, rows int, flip uint32), out []uint8, a, b []T, negate bool) int {
 	if kernel == nil || len(a) < block {
 		return 0
 	}

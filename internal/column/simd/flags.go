@@ -11,7 +11,7 @@ import (
 const lowBits = 0x0101010101010101
 
 // combine sets dst to op of a and b, eight flags at a time.
-func combine(dst, a, b []bool, kernel func(dst, a, b unsafe.Pointer, rows int), op func(x, y uint64) uint64) {
+func combine(dst, a, b []bool, kernel func(dst, a, b *byte, rows int), op func(x, y uint64) uint64) {
 	to, x, y := asBytes(dst), asBytes(a[:len(dst)]), asBytes(b[:len(dst)])
 	i := 0
 	if kernel != nil && len(to) >= block {
@@ -79,7 +79,7 @@ const smallTable = 256
 // buffer, whose padding may be read.
 func LookUp(flags []bool, table []bool, codes []uint32) {
 	flags = flags[:len(codes)]
-	if done := whole(len(codes)); fast.lookUp != nil && done > 0 && len(table) <= smallTable {
+	if done := whole(len(codes)); fast.lookUp != nil && done > 0 && len(table) > 0 && len(table) <= smallTable {
 		fast.lookUp(start(flags), start(codes), start(table), len(table), done)
 		flags, codes = flags[done:], codes[done:]
 	}
@@ -106,7 +106,7 @@ func Blend[T any](dst, src []T, flags []bool) {
 		kernel(start(dst), start(src), start(flags), i)
 	}
 	// Indexing by the flag keeps a branch out of the loop.
-	from := [2]unsafe.Pointer{start(dst), start(src)}
+	from := [2]unsafe.Pointer{unsafe.Pointer(start(dst)), unsafe.Pointer(start(src))}
 	for ; i < len(flags); i++ {
 		dst[i] = *(*T)(unsafe.Add(from[bit(flags[i])], uintptr(i)*unsafe.Sizeof(dst[0])))
 	}

@@ -13,24 +13,24 @@ const block = 64
 // kernels are the assembly routines, nil where there is none. Each takes a
 // positive multiple of block rows.
 type kernels struct {
-	and, or, andNot, not func(dst, a, b unsafe.Pointer, rows int)
-	count                func(flags unsafe.Pointer, rows int) int
-	selectRows           func(selected, flags unsafe.Pointer, rows int) int
-	lookUp               func(flags, codes, table unsafe.Pointer, entries, rows int)
-	blend32              func(dst, src, flags unsafe.Pointer, rows int)
-	blend64              func(dst, src, flags unsafe.Pointer, rows int)
+	and, or, andNot, not func(dst, a, b *byte, rows int)
+	count                func(flags *byte, rows int) int
+	selectRows           func(selected, flags *byte, rows int) int
+	lookUp               func(flags, codes, table *byte, entries, rows int)
+	blend32              func(dst, src, flags *byte, rows int)
+	blend64              func(dst, src, flags *byte, rows int)
 
 	// The result of a comparison is flipped where the bit in flip is set.
-	inRange32, inRange64, inRangeFloat func(flags, values unsafe.Pointer, rows int, low, high uint64, flip uint32)
-	less32, less64, lessFloat          func(flags, a, b unsafe.Pointer, rows int, flip uint32)
-	equal32, equal64, equalFloat       func(flags, a, b unsafe.Pointer, rows int, flip uint32)
+	inRange32, inRange64, inRangeFloat func(flags, values *byte, rows int, low, high uint64, flip uint32)
+	less32, less64, lessFloat          func(flags, a, b *byte, rows int, flip uint32)
+	equal32, equal64, equalFloat       func(flags, a, b *byte, rows int, flip uint32)
 
-	addFloat, subtractFloat, multiplyFloat, divideFloat func(dst, a, b unsafe.Pointer, rows int)
-	add32, subtract32, multiply32                       func(dst, a, b unsafe.Pointer, rows int) (suspect bool)
-	add64, subtract64, multiply64                       func(dst, a, b unsafe.Pointer, rows int) (suspect bool)
+	addFloat, subtractFloat, multiplyFloat, divideFloat func(dst, a, b *byte, rows int)
+	add32, subtract32, multiply32                       func(dst, a, b *byte, rows int) (suspect bool)
+	add64, subtract64, multiply64                       func(dst, a, b *byte, rows int) (suspect bool)
 
 	// index takes any lengths, with 2 <= length <= size.
-	index func(text unsafe.Pointer, size int, needle unsafe.Pointer, length int) int
+	index func(text *byte, size int, needle *byte, length int) int
 }
 
 var fast kernels
@@ -47,12 +47,12 @@ type Number interface{ Integer | Float }
 // whole returns the rows that lie in whole blocks.
 func whole(rows int) int { return rows &^ (block - 1) }
 
-func start[T any](values []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(values)) }
+func start[T any](values []T) *byte { return (*byte)(unsafe.Pointer(unsafe.SliceData(values))) }
 
 // bit reads the lowest bit alone, since a flag under a NULL may hold any byte.
 func bit(flag bool) uint8 { return *(*uint8)(unsafe.Pointer(&flag)) & 1 }
 
-func asBytes(flags []bool) []uint8 { return unsafe.Slice((*uint8)(start(flags)), len(flags)) }
+func asBytes(flags []bool) []uint8 { return unsafe.Slice(start(flags), len(flags)) }
 
 // kernelFor picks among kernels by T, and returns the zero K for a type that has none.
 func kernelFor[T Number, K any](forInt32, forInt64, forFloat64 K) (none K) {
