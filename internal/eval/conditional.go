@@ -156,7 +156,7 @@ func (c *coalesce) compute() (*vector.Vector, error) {
 		if err != nil {
 			return nil, err
 		}
-		if last := i == len(c.args)-1; last || !arg.result.MayHaveNulls() {
+		if last := i == len(c.args)-1; last || !arg.result.MayHaveNulls() || arg.flat().Nulls() == nil {
 			if left == rows {
 				return arg.result, nil
 			}

@@ -133,7 +133,8 @@ func (g *generator) expr(t types.Type, depth int) expr.Expr {
 
 func (g *generator) fresh(t types.Type, depth int) expr.Expr {
 	alike := func() expr.Expr { return g.expr(t, depth-1) }
-	switch choice, n := g.IntN(12), 1+g.IntN(2); {
+	n := 1 + g.IntN(2)
+	switch choice := g.IntN(12); {
 	case choice == 0:
 		return g.literal(t)
 	case choice == 1 || depth <= 0:

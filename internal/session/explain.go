@@ -17,27 +17,28 @@ func (q *Query) Explain(ctx context.Context, mode ast.ExplainMode) (_ string, er
 	if err != nil {
 		return "", err
 	}
+	printer := explain.Printer{Zone: q.Settings().TimeZone}
 	switch mode {
 	case ast.ExplainSimple:
-		return section("Physical Plan", explain.Simple(plan)), nil
+		return section("Physical Plan", printer.Simple(plan)), nil
 	case ast.ExplainFormatted:
-		return section("Physical Plan", explain.Formatted(plan)), nil
+		return section("Physical Plan", printer.Formatted(plan)), nil
 	case ast.ExplainExtended:
 		var columns []string
 		for _, field := range q.Schema() {
 			columns = append(columns, field.Name+": "+field.Type.String())
 		}
 		return strings.Join([]string{
-			section("Analyzed Logical Plan", strings.Join(columns, ", ")+"\n"+explain.Logical(q.analyzed)),
-			section("Optimized Logical Plan", explain.Logical(optimized)),
-			section("Physical Plan", explain.Simple(plan)),
+			section("Analyzed Logical Plan", strings.Join(columns, ", ")+"\n"+printer.Logical(q.analyzed)),
+			section("Optimized Logical Plan", printer.Logical(optimized)),
+			section("Physical Plan", printer.Simple(plan)),
 		}, "\n"), nil
 	case ast.ExplainAnalyze:
 		profile, err := q.run(ctx, plan, discard)
 		if err != nil {
 			return "", err
 		}
-		return section("Physical Plan", explain.Analyzed(plan, profile)), nil
+		return section("Physical Plan", printer.Analyzed(plan, profile)), nil
 	case ast.ExplainCost:
 		return "", sqlerr.Unsupported.New("EXPLAIN COST is not supported. EXPLAIN ANALYZE shows measured sizes.")
 	default:
