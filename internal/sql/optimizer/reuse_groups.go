@@ -34,7 +34,7 @@ func (o *optimizer) reuseGroups(plan logical.Plan) logical.Plan {
 		for _, item := range items {
 			all = append(all, expr.Named{Column: item.Column, Expr: results.Apply(item.Expr)})
 		}
-		return logical.Where(join.Terms, &logical.Project{Input: left, Items: all})
+		return o.push(&logical.Project{Input: left, Items: all}, join.Terms)
 	})
 }
 

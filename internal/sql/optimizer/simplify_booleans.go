@@ -133,7 +133,7 @@ func (o *optimizer) extractCommonConjuncts(e expr.Expr) expr.Expr {
 		}
 		rests[i] = allOf(rest)
 	}
-	return allOf(append(common, o.collectEqualities(anyOf(rests))))
+	return allOf(append(common, anyOf(rests)))
 }
 
 // collectEqualities turns x = 1 OR x = 2 into x IN (1, 2), which is one test.

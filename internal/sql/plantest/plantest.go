@@ -4,6 +4,7 @@ package plantest
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,3 +84,9 @@ func (db Database) Run(tb testing.TB, sql string, settings *conf.Settings) ([]st
 	slices.Sort(lines)
 	return lines, err
 }
+
+var incidental = regexp.MustCompile(`#\d+L?|, ENSURE_REQUIREMENTS|Batched: true, |Format: .*?\[\], |, ReadSchema: .*`)
+
+// Tidy drops from a plan's text the column ids, which change from run to run,
+// and the fields that say nothing of how it was planned.
+func Tidy(plan string) string { return incidental.ReplaceAllString(plan, "") }
