@@ -24,17 +24,11 @@ func (c cell) bytes() []byte { return c.at.Slice[byte](c.size) }
 // cut returns one field of the records. Values that had escapes lie in the arena.
 func (d *decoder) cut(place int, rows []uint32, arena *memory.Arena) []cell {
 	d.cells = d.account.Reuse(d.cells, len(rows))
-	cells, records, marks := d.cells, d.records, d.marks
-	base, field, gap := memory.AddressOf(&d.chunk[0]), uint32(place), uint32(len(d.separator))
-	for i, row := range rows {
-		r := records[row]
-		if cells[i] = null; field < r.fields {
-			start, end := r.start, marks[r.first+field]
-			if field > 0 {
-				start = marks[r.first+field-1] + gap
-			}
-			cells[i] = cell{base + memory.Address(start), int(end-start) - vector.Bit(end == start)}
-		}
+	cells := d.cells
+	if place == 0 {
+		d.cutFirst(cells, rows)
+	} else {
+		cutLater(cells, rows, d.records, &d.marks[0], uint32(place), memory.AddressOf(&d.chunk[0]), len(d.separator))
 	}
 	if d.quoted {
 		for i, c := range cells {
@@ -51,6 +45,32 @@ func (d *decoder) cut(place int, rows []uint32, arena *memory.Arena) []cell {
 		}
 	}
 	return cells
+}
+
+// cellOf makes an empty field NULL.
+func cellOf(at memory.Address, size int) cell { return cell{at, size | (size-1)>>63} }
+
+func (d *decoder) cutFirst(cells []cell, rows []uint32) {
+	for i, row := range rows {
+		r := d.records[row]
+		cells[i] = cellOf(memory.AddressOf(&d.chunk[r.start]), int(d.marks[r.first]-r.start))
+	}
+}
+
+// cutLater stands alone so that its loop keeps everything in registers.
+//
+//go:noinline
+func cutLater(cells []cell, rows []uint32, records []record, marks *uint32, place uint32, chunk memory.Address, gap int) {
+	cells = cells[:len(rows)]
+	for i, row := range rows {
+		if r := &records[row]; place < r.fields {
+			around := (memory.AddressOf(marks) + 4*memory.Address(r.first+place-1)).As[[2]uint32]()
+			start := int(around[0]) + gap
+			cells[i] = cellOf(chunk+memory.Address(start), int(around[1])-start)
+		} else {
+			cells[i] = null
+		}
+	}
 }
 
 func (d *decoder) unquoted(c cell, arena *memory.Arena) cell {
@@ -81,7 +101,7 @@ func (d *decoder) Column(field int, rows []uint32, out *vector.Vector, faults []
 	case types.FloatKind:
 		c.parse(lines.ParseFloat)
 	case types.DoubleKind:
-		c.parse(lines.ParseDouble)
+		c.doubles()
 	case types.DateKind:
 		c.parse(text.ParseDate)
 	case types.TimestampKind:
@@ -120,18 +140,47 @@ func (c *conversion) strings() {
 	}
 }
 
-func (c *conversion) integers[T int8 | int16 | int32 | int64]() { c.parse(lines.ParseInt[T]) }
+// integers and doubles are parse with a direct call for the plainest spellings.
+func (c *conversion) integers[T int8 | int16 | int32 | int64]() {
+	values := c.out.Values[T]()
+	for i, cell := range c.cells {
+		if cell.size > 0 {
+			if value, ok := text.ParsePaddedInt(cell.bytes()); ok && int64(T(value)) == value {
+				values[i] = T(value)
+				continue
+			}
+		}
+		c.parseOne(values, i, lines.ParseInt[T])
+	}
+}
+
+func (c *conversion) doubles() {
+	values := c.out.Values[float64]()
+	for i, cell := range c.cells {
+		ok := cell.size > 0
+		if ok {
+			values[i], ok = text.ParsePaddedDouble(cell.bytes())
+		}
+		if !ok {
+			c.parseOne(values, i, lines.ParseDouble)
+		}
+	}
+}
 
 func (c *conversion) parse[T any](parse func([]byte) (T, bool)) {
 	values := c.out.Values[T]()
-	for i, cell := range c.cells {
-		if cell.size >= 0 {
-			var ok bool
-			if values[i], ok = parse(cell.bytes()); ok {
-				continue
-			}
-			c.faults[c.rows[i]] |= lines.Malformed
-		}
-		c.out.SetNull(i)
+	for i := range c.cells {
+		c.parseOne(values, i, parse)
 	}
+}
+
+func (c *conversion) parseOne[T any](values []T, i int, parse func([]byte) (T, bool)) {
+	if cell := c.cells[i]; cell.size >= 0 {
+		var ok bool
+		if values[i], ok = parse(cell.bytes()); ok {
+			return
+		}
+		c.faults[c.rows[i]] |= lines.Malformed
+	}
+	c.out.SetNull(i)
 }

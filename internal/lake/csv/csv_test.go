@@ -3,7 +3,7 @@ package csv
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -161,12 +161,12 @@ func TestIndexKernelsAgree(t *testing.T) {
 		for i, letters := 0, 1+random.IntN(len(alphabet)); i < len(chunk); i++ {
 			chunk[i] = alphabet[random.IntN(letters)]
 		}
-		var got index
-		got.build(account, chunk, ',', '"')
-		c, marks, breaks := cursor{separator: ',', quote: '"'}, make([]uint32, len(chunk)), make([]uint32, len(chunk))
-		indexPortably(&c, chunk, 0, marks, breaks)
-		if !slices.Equal(got.marks, marks[:c.marks]) || !slices.Equal(got.breaks, breaks[:c.breaks]) || got.quoted != (c.quoted != 0) || got.wide != (c.wide != 0) {
-			t.Fatalf("the kernels differ on %q", chunk)
+		var got, want index
+		want.build(account, nil, chunk, ',', '"')
+		for k := range kernels {
+			if got.build(account, kernels[k:], chunk, ',', '"'); !reflect.DeepEqual(got, want) {
+				t.Fatalf("kernel %d differs on %q", k, chunk)
+			}
 		}
 	}
 }

@@ -48,14 +48,14 @@ func newDecoder(account *memory.Account, f *format, width int, settings *conf.Se
 func (d *decoder) Begin(split lines.Split) { d.headerAhead = d.header && split.Start == 0 }
 
 func (d *decoder) Load(chunk []byte) error {
-	d.build(d.account, chunk, d.separator[0], d.quote)
+	d.build(d.account, kernels, chunk, d.separator[0], d.quote)
 	if d.wide && !utf8.Valid(chunk) {
 		if d.guess {
 			return notUTF8(chunk)
 		}
 		d.repaired = d.account.Reuse(d.repaired, len(chunk)*utf8.RuneLen(utf8.RuneError))
 		chunk = lines.AppendRepaired(d.repaired[:0], chunk)
-		d.build(d.account, chunk, d.separator[0], d.quote)
+		d.build(d.account, kernels, chunk, d.separator[0], d.quote)
 	}
 	d.escaped = d.quoted && d.escape != d.quote && d.escape != none && bytes.IndexByte(chunk, d.escape) >= 0
 	d.chunk, d.flaw, d.nextLine, d.nextByte, d.nextMark = chunk, wellQuoted, 0, 0, 0

@@ -28,14 +28,22 @@ type cursor struct {
 	separator, quote byte
 }
 
-func (x *index) build(account *memory.Account, chunk []byte, separator, quote byte) {
+// kernel indexes the first size bytes of a chunk, which are whole blocks.
+type kernel func(c *cursor, chunk *byte, size int, marks, breaks *uint32)
+
+// build indexes a chunk with the first of the kernels, if there is one.
+func (x *index) build(account *memory.Account, kernels []kernel, chunk []byte, separator, quote byte) {
 	// The kernels write a block's worth of entries before they know how many count.
 	x.marks, x.breaks = account.Reuse(x.marks, len(chunk)+blockBytes), account.Reuse(x.breaks, len(chunk)+blockBytes)
 	if quote == none {
 		quote = 0xff // which makes the chunk wide, and is then repaired
 	}
 	c := cursor{separator: separator, quote: quote}
-	done := indexBlocks(&c, chunk, x.marks, x.breaks)
+	done := 0
+	if len(kernels) > 0 && len(chunk) >= blockBytes {
+		done = len(chunk) &^ (blockBytes - 1)
+		kernels[0](&c, &chunk[0], done, &x.marks[0], &x.breaks[0])
+	}
 	indexPortably(&c, chunk, done, x.marks, x.breaks)
 	x.marks, x.breaks, x.quoted, x.wide = x.marks[:c.marks], x.breaks[:c.breaks], c.quoted != 0, c.wide != 0
 }

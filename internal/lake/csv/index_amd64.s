@@ -12,14 +12,14 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-40
 	MOVQ           size+16(FP), DX
 	MOVQ           marks+24(FP), BX
 	MOVQ           breaks+32(FP), SI
+	XORQ           DI, DI
+	XORQ           R8, R8
+	XORQ           R9, R9
 	VPBROADCASTB   32(AX), Y0
 	VPBROADCASTB   33(AX), Y1
 	VPXOR          Y2, Y2, Y2
 	VPXOR          Y3, Y3, Y3
 	VBROADCASTI128 lineBreaks<>+0(SB), Y4
-	XORQ           DI, DI
-	XORQ           R8, R8
-	XORQ           R9, R9
 
 block:
 	VMOVDQU   (CX)(DI*1), Y5
@@ -149,3 +149,97 @@ marksListed:
 DATA lineBreaks<>+0(SB)/8, $0x0000000000000001
 DATA lineBreaks<>+8(SB)/8, $0x00000d00000a0000
 GLOBL lineBreaks<>(SB), RODATA|NOPTR, $16
+
+// func indexAVX512(c *byte, chunk *byte, size int, marks *uint32, breaks *uint32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, BMI, POPCNT
+TEXT ·indexAVX512(SB), NOSPLIT, $0-40
+	MOVQ            c+0(FP), AX
+	MOVQ            chunk+8(FP), CX
+	MOVQ            size+16(FP), DX
+	MOVQ            marks+24(FP), BX
+	MOVQ            breaks+32(FP), SI
+	XORQ            DI, DI
+	XORQ            R8, R8
+	XORQ            R9, R9
+	VPBROADCASTB    32(AX), Z0
+	VPBROADCASTB    33(AX), Z1
+	KXORQ           K1, K1, K1
+	VPXORQ          Z2, Z2, Z2
+	VBROADCASTI32X4 lineBreaks<>+0(SB), Z3
+	VMOVDQU8        lanes<>+0(SB), Z4
+
+block:
+	VMOVDQU8     (CX)(DI*1), Z5
+	VPSHUFB      Z5, Z3, Z6
+	VPCMPEQB     Z5, Z6, K2
+	VPCMPEQB     Z5, Z0, K3
+	VPCMPEQB     Z5, Z1, K4
+	KORQ         K2, K3, K3
+	KORQ         K4, K1, K1
+	VPORQ        Z5, Z2, Z2
+	KMOVQ        K2, R10
+	KMOVQ        K3, R11
+	VPCOMPRESSB  Z4, K3, Z5
+	VPBROADCASTD DI, Z7
+
+	// A break's place in marks is the number of marks before it.
+	LEAQ    (SI)(R9*4), R12
+	POPCNTQ R10, R13
+	ADDQ    R13, R9
+	BLSMSKQ R10, R13
+	ANDQ    R11, R13
+	POPCNTQ R13, R13
+	LEAQ    -1(R8)(R13*1), R13
+	MOVL    R13, (R12)
+	BLSRQ   R10, R10
+	JZ      breaksListed
+
+breaksLeft:
+	BLSMSKQ R10, R13
+	ANDQ    R11, R13
+	POPCNTQ R13, R13
+	LEAQ    -1(R8)(R13*1), R13
+	MOVL    R13, 4(R12)
+	BLSRQ   R10, R10
+	BLSMSKQ R10, R13
+	ANDQ    R11, R13
+	POPCNTQ R13, R13
+	LEAQ    -1(R8)(R13*1), R13
+	MOVL    R13, 8(R12)
+	BLSRQ   R10, R10
+	LEAQ    8(R12), R12
+	JNZ     breaksLeft
+
+breaksListed:
+	LEAQ    (BX)(R8*4), R10
+	POPCNTQ R11, R11
+	ADDQ    R11, R8
+
+marksLeft:
+	VPMOVZXBD X5, Z6
+	VPADDD    Z7, Z6, Z6
+	VMOVDQU32 Z6, (R10)
+	VALIGND   $0x04, Z5, Z5, Z5
+	ADDQ      $0x40, R10
+	SUBQ      $0x10, R11
+	JG        marksLeft
+	ADDQ      $0x40, DI
+	CMPQ      DI, DX
+	JB        block
+	MOVQ      R8, (AX)
+	MOVQ      R9, 8(AX)
+	KMOVQ     K1, 16(AX)
+	VPMOVB2M  Z2, K1
+	KMOVQ     K1, 24(AX)
+	VZEROUPPER
+	RET
+
+DATA lanes<>+0(SB)/8, $0x0706050403020100
+DATA lanes<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA lanes<>+16(SB)/8, $0x1716151413121110
+DATA lanes<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA lanes<>+32(SB)/8, $0x2726252423222120
+DATA lanes<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA lanes<>+48(SB)/8, $0x3736353433323130
+DATA lanes<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL lanes<>(SB), RODATA|NOPTR, $64

@@ -2,4 +2,4 @@
 
 package csv
 
-func indexBlocks(*cursor, []byte, []uint32, []uint32) int { return 0 }
+var kernels []kernel

@@ -71,7 +71,7 @@ func (c *converter) convert(out *vector.Vector) {
 	case types.FloatKind:
 		c.parse(out, func(b []byte) (float32, bool) { return text.ParseFloat(floating(b)) })
 	case types.DoubleKind:
-		c.parse(out, func(b []byte) (float64, bool) { return text.ParseDouble(floating(b)) })
+		c.parse(out, parseDouble)
 	case types.DecimalKind:
 		c.decimals(out)
 	case types.DateKind:
@@ -145,6 +145,13 @@ func (c *converter) parseQuoted[T any](out *vector.Vector, parse func([]byte) (T
 		value, ok := parse(b)
 		return value, ok && quoted
 	})
+}
+
+func parseDouble(b []byte) (float64, bool) {
+	if value, ok := text.ParsePaddedDouble(b); ok && value != 0 {
+		return value, true
+	}
+	return text.ParseDouble(floating(b))
 }
 
 // floating takes the quotes off the only strings that are numbers, and the sign off the integer -0.

@@ -11,18 +11,26 @@ import (
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
-// Spark's readers are stricter than its casts. These parsers take what they take.
+// Spark's readers are stricter than its casts. These parsers take what they
+// take. Their text lies in a memory buffer.
 
 // ParseInt accepts a sign and digits that fit T, and no space.
 func ParseInt[T int8 | int16 | int32 | int64](b []byte) (T, bool) {
-	value, ok := text.ParseInt(b)
-	return T(value), ok && int64(T(value)) == value && bare(b)
+	value, ok := text.ParsePaddedInt(b)
+	if !ok {
+		value, ok = text.ParseInt(b)
+		ok = ok && bare(b)
+	}
+	return T(value), ok && int64(T(value)) == value
 }
 
 func bare(b []byte) bool { return len(b) > 0 && b[0]-'!' <= '~'-'!' && b[len(b)-1]-'!' <= '~'-'!' }
 
 // ParseDouble accepts Java's syntax, Inf and -Inf.
 func ParseDouble(b []byte) (float64, bool) {
+	if value, ok := text.ParsePaddedDouble(b); ok {
+		return value, true
+	}
 	value, ok := text.ParseDouble(b)
 	return value, ok && (math.Abs(value) <= math.MaxFloat64 || wellSpelled(b))
 }

@@ -1,7 +1,9 @@
-// Command _gen writes the AVX2 twin of indexPortably.
+// Command _gen writes the AVX2 and AVX-512 twins of indexPortably.
 package main
 
 import (
+	"sync"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -15,29 +17,65 @@ const (
 
 func main() {
 	ConstraintExpr("!purego")
-	TEXT("indexAVX2", NOSPLIT, "func(c *byte, chunk *byte, size int, marks, breaks *uint32)")
-	cursor := Mem{Base: Load(Param("c"), GP64())}
-	chunk, size := Load(Param("chunk"), GP64()), Load(Param("size"), GP64())
-	marks, breaks := Load(Param("marks"), GP64()), Load(Param("breaks"), GP64())
+	writeAVX2()
+	writeAVX512()
+	Generate()
+}
 
-	separator, quote, quoted, wide := YMM(), YMM(), YMM(), YMM()
-	VPBROADCASTB(cursor.Offset(separatorField), separator)
-	VPBROADCASTB(cursor.Offset(quoteField), quote)
+// kernel is the registers that both versions have.
+type kernel struct {
+	cursor                       Mem
+	chunk, size, marks, breaks   Register
+	place, markCount, breakCount GPVirtual
+}
+
+func begin(name string) kernel {
+	TEXT(name, NOSPLIT, "func(c *byte, chunk *byte, size int, marks, breaks *uint32)")
+	k := kernel{
+		cursor: Mem{Base: Load(Param("c"), GP64())},
+		chunk:  Load(Param("chunk"), GP64()), size: Load(Param("size"), GP64()),
+		marks: Load(Param("marks"), GP64()), breaks: Load(Param("breaks"), GP64()),
+		place: GP64(), markCount: GP64(), breakCount: GP64(),
+	}
+	for _, count := range []GPVirtual{k.place, k.markCount, k.breakCount} {
+		XORQ(count, count)
+	}
+	return k
+}
+
+func (k kernel) listBreaks(isBreak, isMark GPVirtual) {
+	Comment("A break's place in marks is the number of marks before it.")
+	list("breaks", isBreak, k.breaks, k.breakCount, 1, 2, func(entry GPVirtual) {
+		BLSMSKQ(isBreak, entry)
+		ANDQ(isMark, entry)
+		POPCNTQ(entry, entry)
+		LEAQ(Mem{Base: k.markCount, Index: entry, Scale: 1, Disp: -1}, entry)
+	})
+}
+
+func (k kernel) nextBlock() {
+	ADDQ(Imm(64), k.place)
+	CMPQ(k.place, k.size)
+	JB(LabelRef("block"))
+	MOVQ(k.markCount, k.cursor.Offset(marksField))
+	MOVQ(k.breakCount, k.cursor.Offset(breaksField))
+}
+
+func writeAVX2() {
+	k := begin("indexAVX2")
+	separator, quote, quoted, wide, lineBreaks := YMM(), YMM(), YMM(), YMM(), YMM()
+	VPBROADCASTB(k.cursor.Offset(separatorField), separator)
+	VPBROADCASTB(k.cursor.Offset(quoteField), quote)
 	VPXOR(quoted, quoted, quoted)
 	VPXOR(wide, wide, wide)
-	lineBreaks := YMM()
 	VBROADCASTI128(breakTable(), lineBreaks)
-	place, markCount, breakCount := GP64(), GP64(), GP64()
-	XORQ(place, place)
-	XORQ(markCount, markCount)
-	XORQ(breakCount, breakCount)
 
 	Label("block")
 	var isMark, isBreak [2]GPVirtual
 	for half := range 2 {
 		bytes, found, other := YMM(), YMM(), YMM()
 		isMark[half], isBreak[half] = GP64(), GP64()
-		VMOVDQU(Mem{Base: chunk, Index: place, Scale: 1, Disp: 32 * half}, bytes)
+		VMOVDQU(Mem{Base: k.chunk, Index: k.place, Scale: 1, Disp: 32 * half}, bytes)
 		VPSHUFB(bytes, lineBreaks, found)
 		VPCMPEQB(bytes, found, found)
 		VPMOVMSKB(found, isBreak[half].As32())
@@ -52,32 +90,69 @@ func main() {
 		SHLQ(Imm(32), halves[1])
 		ORQ(halves[1], halves[0])
 	}
-
-	Comment("A break's place in marks is the number of marks before it.")
-	list("breaks", isBreak[0], breaks, breakCount, 1, 2, func(entry GPVirtual) {
-		BLSMSKQ(isBreak[0], entry)
-		ANDQ(isMark[0], entry)
-		POPCNTQ(entry, entry)
-		LEAQ(Mem{Base: markCount, Index: entry, Scale: 1, Disp: -1}, entry)
-	})
-	list("marks", isMark[0], marks, markCount, 8, 4, func(entry GPVirtual) {
+	k.listBreaks(isBreak[0], isMark[0])
+	list("marks", isMark[0], k.marks, k.markCount, 8, 4, func(entry GPVirtual) {
 		TZCNTQ(isMark[0], entry)
-		ADDQ(place, entry)
+		ADDQ(k.place, entry)
 	})
-	ADDQ(Imm(64), place)
-	CMPQ(place, size)
-	JB(LabelRef("block"))
+	k.nextBlock()
 
-	MOVQ(markCount, cursor.Offset(marksField))
-	MOVQ(breakCount, cursor.Offset(breaksField))
-	any := GP64()
-	VPMOVMSKB(quoted, any.As32())
-	MOVQ(any, cursor.Offset(quotedField))
-	VPMOVMSKB(wide, any.As32())
-	MOVQ(any, cursor.Offset(wideField))
+	found := GP64()
+	VPMOVMSKB(quoted, found.As32())
+	MOVQ(found, k.cursor.Offset(quotedField))
+	VPMOVMSKB(wide, found.As32())
+	MOVQ(found, k.cursor.Offset(wideField))
 	VZEROUPPER()
 	RET()
-	Generate()
+}
+
+// writeAVX512 lists sixteen marks at once, by compressing the numbers of their lanes.
+func writeAVX512() {
+	k := begin("indexAVX512")
+	separator, quote, wide, lineBreaks, lanes, quoted := ZMM(), ZMM(), ZMM(), ZMM(), ZMM(), K()
+	VPBROADCASTB(k.cursor.Offset(separatorField), separator)
+	VPBROADCASTB(k.cursor.Offset(quoteField), quote)
+	KXORQ(quoted, quoted, quoted)
+	VPXORQ(wide, wide, wide)
+	VBROADCASTI32X4(breakTable(), lineBreaks)
+	VMOVDQU8(laneTable(), lanes)
+
+	Label("block")
+	bytes, listed, entries, place := ZMM(), ZMM(), ZMM(), ZMM()
+	breakLanes, markLanes, quoteLanes, isBreak, isMark := K(), K(), K(), GP64(), GP64()
+	VMOVDQU8(Mem{Base: k.chunk, Index: k.place, Scale: 1}, bytes)
+	VPSHUFB(bytes, lineBreaks, listed)
+	VPCMPEQB(bytes, listed, breakLanes)
+	VPCMPEQB(bytes, separator, markLanes)
+	VPCMPEQB(bytes, quote, quoteLanes)
+	KORQ(breakLanes, markLanes, markLanes)
+	KORQ(quoteLanes, quoted, quoted)
+	VPORQ(bytes, wide, wide)
+	KMOVQ(breakLanes, isBreak)
+	KMOVQ(markLanes, isMark)
+	VPCOMPRESSB(lanes, markLanes, bytes)
+	VPBROADCASTD(k.place.As32(), place)
+	k.listBreaks(isBreak, isMark)
+
+	next := GP64()
+	LEAQ(Mem{Base: k.marks, Index: k.markCount, Scale: 4}, next)
+	POPCNTQ(isMark, isMark)
+	ADDQ(isMark, k.markCount)
+	Label("marksLeft")
+	VPMOVZXBD(bytes.AsX(), entries)
+	VPADDD(place, entries, entries)
+	VMOVDQU32(entries, Mem{Base: next})
+	VALIGND(Imm(4), bytes, bytes, bytes)
+	ADDQ(Imm(64), next)
+	SUBQ(Imm(16), isMark)
+	JG(LabelRef("marksLeft"))
+	k.nextBlock()
+
+	KMOVQ(quoted, k.cursor.Offset(quotedField))
+	VPMOVB2M(wide, quoted)
+	KMOVQ(quoted, k.cursor.Offset(wideField))
+	VZEROUPPER()
+	RET()
 }
 
 // list adds an entry to out for each of the bits. It writes a first group, and
@@ -106,9 +181,17 @@ func list(name string, bits GPVirtual, out Register, count GPVirtual, first, fur
 
 // breakTable maps the low half of a byte to the line break that has it, and
 // otherwise to a byte that does not.
-func breakTable() Mem {
+var breakTable = sync.OnceValue(func() Mem {
 	table := GLOBL("lineBreaks", RODATA|NOPTR)
 	DATA(0, U64(0x0000000000000001))
 	DATA(8, U64('\r'<<40|'\n'<<16))
+	return table
+})
+
+func laneTable() Mem {
+	table := GLOBL("lanes", RODATA|NOPTR)
+	for word := range 8 {
+		DATA(8*word, U64(0x0706050403020100+0x0808080808080808*word))
+	}
 	return table
 }
