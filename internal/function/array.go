@@ -58,18 +58,7 @@ func defineElementAccess() {
 	}, Example{"size(map('a', 1, 'b', 2))", "2"})
 }
 
-func (r *runner) intAt(arg, row int) int64 {
-	switch v := r.Args[arg]; v.Layout {
-	case types.Int8Layout:
-		return int64(v.Values[int8]()[row])
-	case types.Int16Layout:
-		return int64(v.Values[int16]()[row])
-	case types.Int32Layout:
-		return int64(v.Values[int32]()[row])
-	default:
-		return v.Values[int64]()[row]
-	}
-}
+func (r *runner) intAt(arg, row int) int64 { return r.Args[arg].Integer(row) }
 
 func (r *runner) stringAt(arg, row int) string { return r.Args[arg].Values[vector.View]()[row].Text() }
 

@@ -62,6 +62,7 @@ var (
 	InvalidCharset      = &Class{"INVALID_PARAMETER_VALUE.CHARSET", "22023", IllegalArgument}
 	FormatIndexZero     = &Class{"INVALID_PARAMETER_VALUE.ZERO_INDEX", "22023", Analysis}
 	MalformedCharacters = &Class{"MALFORMED_CHARACTER_CODING", "22000", Runtime}
+	InvalidURL          = &Class{"CANNOT_DECODE_URL", "22546", IllegalArgument}
 	InvalidUTF8         = &Class{"INVALID_UTF8_STRING", "22029", IllegalArgument}
 	InvalidConversion   = &Class{"CONVERSION_INVALID_INPUT", "22018", IllegalArgument}
 	InvalidArgument     = &Class{"DATATYPE_MISMATCH.INVALID_ARG_VALUE", "42K09", Analysis}

@@ -23,8 +23,6 @@ type JSONFormat struct {
 	patterns  map[types.Kind]*Pattern
 }
 
-var utc = civil.NewZone(time.UTC) // never changes, since its offset does not
-
 // NewJSONFormat reads Spark's options, whose names have any case. As in Spark,
 // those that do not concern writing are passed over.
 func NewJSONFormat(location *time.Location, options map[string]string) (*JSONFormat, error) {
@@ -121,11 +119,11 @@ func (w *JSONWriter) Append(dst []byte, row int) []byte {
 	case types.BinaryKind:
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Values[vector.View]()[row].Bytes()), '"')
 	case types.DateKind:
-		return w.appendDatetime(dst, integerAt(v, row)*civil.Day, utc)
+		return w.appendDatetime(dst, v.Integer(row)*civil.Day, civil.UTC)
 	case types.TimestampNTZKind:
-		return w.appendDatetime(dst, integerAt(v, row), utc)
+		return w.appendDatetime(dst, v.Integer(row), civil.UTC)
 	case types.TimestampKind:
-		return w.appendDatetime(dst, integerAt(v, row), w.zone)
+		return w.appendDatetime(dst, v.Integer(row), w.zone)
 	case types.FloatKind:
 		return w.appendPrinted(dst, row, !isFinite(float64(v.Values[float32]()[row])))
 	case types.DoubleKind:
@@ -188,7 +186,7 @@ func (w *JSONWriter) appendMapKey(dst []byte, row int) []byte {
 	case kind == types.StringKind:
 		return w.Append(dst, row)
 	case kind >= types.DateKind && kind <= types.DayTimeKind:
-		return append(strconv.AppendInt(append(dst, '"'), integerAt(w.vector, row), 10), '"')
+		return append(strconv.AppendInt(append(dst, '"'), w.vector.Integer(row), 10), '"')
 	}
 	return w.appendPrinted(dst, row, true)
 }

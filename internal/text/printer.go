@@ -33,7 +33,7 @@ func (p Printer) Append(dst []byte, v *vector.Vector, row int) []byte {
 	case types.BooleanKind:
 		return strconv.AppendBool(dst, v.Values[bool]()[row])
 	case types.ByteKind, types.ShortKind, types.IntKind, types.LongKind:
-		return AppendInt(dst, integerAt(v, row))
+		return AppendInt(dst, v.Integer(row))
 	case types.DecimalKind:
 		if p.Scientific {
 			return AppendDecimalScientific(dst, decimalAt(v, row), v.Type.Scale)
@@ -56,7 +56,7 @@ func (p Printer) Append(dst []byte, v *vector.Vector, row int) []byte {
 	case types.TimestampNTZKind:
 		return AppendTimestampNTZ(dst, v.Values[int64]()[row])
 	case types.YearMonthKind, types.DayTimeKind:
-		return AppendInterval(dst, integerAt(v, row), v.Type)
+		return AppendInterval(dst, v.Integer(row), v.Type)
 	case types.CalendarKind:
 		return AppendCalendarInterval(dst, v.Values[types.CalendarInterval]()[row])
 	case types.ArrayKind:
@@ -98,19 +98,6 @@ func appendHexList(dst, b []byte) []byte {
 		dst = append(dst, UpperHex[c>>4], UpperHex[c&15])
 	}
 	return append(dst, ']')
-}
-
-func integerAt(v *vector.Vector, row int) int64 {
-	switch v.Layout {
-	case types.Int8Layout:
-		return int64(v.Values[int8]()[row])
-	case types.Int16Layout:
-		return int64(v.Values[int16]()[row])
-	case types.Int32Layout:
-		return int64(v.Values[int32]()[row])
-	default:
-		return v.Values[int64]()[row]
-	}
 }
 
 func decimalAt(v *vector.Vector, row int) decimal.Int128 {

@@ -15,9 +15,9 @@ import (
 // the last span of time without a transition, so it belongs to one goroutine;
 // copy it to share it.
 type Zone struct {
-	location   *time.Location
-	offset     int64
-	start, end int64 // the instants for which offset holds
+	location    *time.Location
+	offset      int64
+	start, last int64 // the instants for which offset holds
 }
 
 // NewZone returns a converter for a location.
@@ -31,11 +31,11 @@ func NewZone(location *time.Location) *Zone {
 func (z *Zone) Location() *time.Location { return z.location }
 
 // Fixed reports whether the offset never changes.
-func (z *Zone) Fixed() bool { return z.start == math.MinInt64 && z.end == math.MaxInt64 }
+func (z *Zone) Fixed() bool { return z.start == math.MinInt64 && z.last == math.MaxInt64 }
 
 // Offset returns how many microseconds the wall clock is ahead of UTC at an instant.
 func (z *Zone) Offset(instant int64) int64 {
-	if instant < z.start || instant >= z.end {
+	if instant < z.start || instant > z.last {
 		z.seek(instant)
 	}
 	return z.offset
@@ -45,12 +45,12 @@ func (z *Zone) seek(instant int64) {
 	at := time.UnixMicro(instant).In(z.location)
 	_, seconds := at.Zone()
 	start, end := at.ZoneBounds()
-	z.offset, z.start, z.end = int64(seconds)*Second, math.MinInt64, math.MaxInt64
+	z.offset, z.start, z.last = int64(seconds)*Second, math.MinInt64, math.MaxInt64
 	if !start.IsZero() && start.Unix() > math.MinInt64/Second {
 		z.start = start.UnixMicro()
 	}
 	if !end.IsZero() && end.Unix() < math.MaxInt64/Second {
-		z.end = end.UnixMicro()
+		z.last = end.UnixMicro() - 1
 	}
 }
 
@@ -68,7 +68,7 @@ func (z *Zone) Split(instant int64) (days int32, clock int64) {
 // Instant returns when the wall clock shows a time. As in Java, a time that is
 // shown twice means the first, and one that is skipped moves on by the gap.
 func (z *Zone) Instant(local int64) int64 {
-	if instant := local - z.offset; instant < z.end && instant >= z.start+2*Day {
+	if instant := local - z.offset; instant <= z.last && instant >= z.start+2*Day {
 		return instant
 	}
 	before := z.Offset(max(local, math.MinInt64+Day) - Day)
@@ -203,3 +203,6 @@ func OffsetLocation(seconds int) *time.Location {
 	}
 	return time.FixedZone("", seconds)
 }
+
+// UTC may be shared by goroutines, since its offset never changes.
+var UTC = NewZone(time.UTC)

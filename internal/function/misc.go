@@ -1,0 +1,92 @@
+package function
+
+import (
+	"math"
+	"uuid"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+func init() {
+	define("typeof", "Returns the name of a value's type.",
+		returns(types.String, AnyParam).onNulls().batch(func(r *runner) {
+			vector.Fill(r.Out.Values[vector.View](), vector.CopyView(r.Out.Arena(), []byte(r.Args[0].Type.String())))
+		}), Example{"typeof(array(1))", "array<int>"})
+	floating := Parameter{types.Double, types.Float}
+	define("isnan", "Returns whether a number is NaN.",
+		returns(types.Boolean, floating).onNulls().unary(func(r *runner, x float64) bool { return math.IsNaN(x) && !r.Args[0].IsNull(r.row) }),
+		Example{"isnan(double('NaN'))", "true"}, Example{"isnan(NULL)", "false"})
+	define("nanvl", "Returns the first number unless it is NaN, and otherwise the second.",
+		returnsFirst(floating, floating).onNulls().orNull().resolving(func(r *Request, bound *Scalar) error {
+			if r.kindOf(1) != types.NullKind && !bound.Args[0].Equal(bound.Args[1]) {
+				bound.Args[0], bound.Result = types.Double, types.Double
+			}
+			bound.Args[1] = bound.Result
+			return nil
+		}).binary(func(r *runner, x, otherwise float64) float64 {
+			switch {
+			case r.Args[0].IsNull(r.row) || math.IsNaN(x) && r.Args[1].IsNull(r.row):
+				return r.null[float64]()
+			case math.IsNaN(x):
+				return otherwise
+			}
+			return x
+		}), Example{"nanvl(double('NaN'), 123)", "123.0"})
+	define("raise_error", "Fails the query with a message.",
+		returns(types.Null, StringParam).onNulls().orNull().orError().batch(func(r *runner) {
+			if r.Rows > 0 {
+				r.fail[bool](sqlerr.UserRaised, "%s", r.operand[string](0).at(0))
+			}
+		}), Example{"if(1 < 2, 'fine', raise_error('broken'))", "fine"})
+	define("assert_true", "Returns NULL if a condition is true, and otherwise fails the query.",
+		returns(types.Null, BooleanParam, StringParam).optional("The condition of `assert_true` is not true.").onNulls().orNull().orError().batch(func(r *runner) {
+			for row, holds := range r.Args[0].Values[bool]() {
+				if r.Args[0].IsNull(row) || !holds {
+					r.fail[bool](sqlerr.UserRaised, "%s", r.operand[string](1).at(row))
+					return
+				}
+			}
+		}), Example{"assert_true(0 < 1)", "NULL"})
+	define("uuid", "Returns a random UUID.", returns(types.String).resolving(func(_ *Request, bound *Scalar) error {
+		bound.Nondeterministic = true
+		return nil
+	}).batch(func(r *runner) { r.produce(func(int) string { return uuid.NewV4().String() }) }), Example{"length(uuid())", "36"})
+}
+
+// bindDecodeCases binds decode(value, candidate, result, ..., [otherwise]), in which NULL matches NULL.
+func bindDecodeCases(r *Request) (*Scalar, error) {
+	isResult := func(i int) bool { return i > 0 && (i%2 == 0 || i == len(r.Args)-1) }
+	return signature{params: []Parameter{AnyParam}}.variadic().onNulls().orNull().resolving(func(r *Request, bound *Scalar) error {
+		groups := map[bool][]types.Type{}
+		for i, t := range bound.Args {
+			groups[isResult(i)] = append(groups[isResult(i)], t)
+		}
+		compared, matching := CommonTypeWithoutStrings(r.Settings, groups[false]...)
+		result, ok := CommonType(r.Settings, groups[true]...)
+		if !matching || !ok {
+			return sqlerr.ArgumentTypesDiffer.New("The candidates of `decode`, and its results, must each have a type in common.")
+		}
+		for i := range bound.Args {
+			if bound.Args[i] = compared; isResult(i) {
+				bound.Args[i] = result
+			}
+		}
+		bound.Result = result
+		return nil
+	}).batch(func(r *runner) {
+		r.Out.Reset(0)
+		for row := range r.Rows {
+			candidate := 1
+			for candidate+1 < len(r.Args) && vector.Compare(r.Args[0], row, r.Args[candidate], row) != 0 {
+				candidate += 2
+			}
+			if candidate < len(r.Args) {
+				r.Out.AppendRange(r.Args[min(candidate+1, len(r.Args)-1)], row, row+1)
+			} else {
+				r.Out.AppendValue(nil)
+			}
+		}
+	})(r)
+}
