@@ -1,7 +1,6 @@
 package function
 
 import (
-	"math"
 	"uuid"
 
 	"github.com/carbidesql/carbide/internal/column/types"
@@ -14,26 +13,6 @@ func init() {
 		returns(types.String, AnyParam).onNulls().batch(func(r *runner) {
 			vector.Fill(r.Out.Values[vector.View](), vector.CopyView(r.Out.Arena(), []byte(r.Args[0].Type.String())))
 		}), Example{"typeof(array(1))", "array<int>"})
-	floating := Parameter{types.Double, types.Float}
-	define("isnan", "Returns whether a number is NaN.",
-		returns(types.Boolean, floating).onNulls().unary(func(r *runner, x float64) bool { return math.IsNaN(x) && !r.Args[0].IsNull(r.row) }),
-		Example{"isnan(double('NaN'))", "true"}, Example{"isnan(NULL)", "false"})
-	define("nanvl", "Returns the first number unless it is NaN, and otherwise the second.",
-		returnsFirst(floating, floating).onNulls().orNull().resolving(func(r *Request, bound *Scalar) error {
-			if r.kindOf(1) != types.NullKind && !bound.Args[0].Equal(bound.Args[1]) {
-				bound.Args[0], bound.Result = types.Double, types.Double
-			}
-			bound.Args[1] = bound.Result
-			return nil
-		}).binary(func(r *runner, x, otherwise float64) float64 {
-			switch {
-			case r.Args[0].IsNull(r.row) || math.IsNaN(x) && r.Args[1].IsNull(r.row):
-				return r.null[float64]()
-			case math.IsNaN(x):
-				return otherwise
-			}
-			return x
-		}), Example{"nanvl(double('NaN'), 123)", "123.0"})
 	define("raise_error", "Fails the query with a message.",
 		returns(types.Null, StringParam).onNulls().orNull().orError().batch(func(r *runner) {
 			if r.Rows > 0 {
