@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/sql/ast"
@@ -35,6 +36,9 @@ var nullSkippers = []string{"first", "first_value", "last", "last_value", "any_v
 // bindAggregate binds the function and arguments of a call, over a group or a window.
 func (b *binder) bindAggregate(call *ast.Call, name string) expr.Aggregate {
 	skipsNulls := slices.Contains(nullSkippers, name)
+	if name == "percentile_cont" {
+		call, name = asPercentile(call), "percentile"
+	}
 	rejectModifiers(call, false, false, call.Nulls != ast.DefaultNulls && !skipsNulls)
 	var args []expr.Expr
 	if star := countedStar(call); star == nil {
@@ -55,6 +59,27 @@ func (b *binder) bindAggregate(call *ast.Call, name string) expr.Aggregate {
 		bound.Filter = b.condition(call.Filter, sqlerr.AggregateFilterNotBoolean)
 	}
 	return bound
+}
+
+// isAggregate reports whether a name in lower case is that of an aggregate function.
+func isAggregate(name string) bool {
+	definition := function.Lookup(name)
+	return definition != nil && definition.BindAggregate != nil || name == "percentile_cont"
+}
+
+// asPercentile rewrites percentile_cont(p) WITHIN GROUP (ORDER BY x) to percentile(x, p).
+func asPercentile(call *ast.Call) *ast.Call {
+	requireArguments(call, len(call.Args), 1, 1)
+	if len(call.WithinGroup) != 1 {
+		fail(call, sqlerr.MissingWithinGroup, "%s needs WITHIN GROUP with one sort key.", call.Name)
+	}
+	plain, key, share := *call, call.WithinGroup[0], call.Args[0]
+	if key.Descending {
+		share = &ast.Call{Node: call.Node, Name: function.Subtract, Args: []ast.Expr{&ast.Literal{Value: int32(1), Type: types.Int}, share}}
+	}
+	plain.Args, plain.WithinGroup = []ast.Expr{key.Value, share}, nil
+	rejectModifiers(&plain, call.Distinct, false, false)
+	return &plain
 }
 
 // countedStar returns the * of count(*), or nil for any other call.
@@ -147,7 +172,7 @@ func (b *binder) failMisplaced(call *ast.Call) {
 
 func (k *block) bindGroups() {
 	groups := k.aggregate.Groups
-	if _, used := k.matches(k.source, []string{"all"}); k.aggregate.All && used == 0 {
+	if _, used := k.matches(k.source, []string{"all"}); k.aggregate.All && used == 0 && k.aliases["all"] == nil {
 		k.groupByAll()
 		return
 	}
@@ -260,6 +285,10 @@ func (k *block) lift(e expr.Expr, at placed, c clause) expr.Expr {
 	lifted := replace(e, k.byKey.find)
 	column := k.ungrouped(lifted)
 	switch {
+	case c == selectClause && expr.Any(lifted, k.isCorrelatedScalar):
+		fail(at, sqlerr.UngroupedSubquery, "Beside aggregates, a correlated subquery must be a key or inside an aggregate function such as first.")
+	case c == selectClause && k.surroundings.outer != nil && k.reads(lifted, k.isOuter):
+		fail(at, sqlerr.MisplacedCorrelation, "The select list of a subquery with aggregates cannot use a column of the outer query.")
 	case column == nil:
 	case c != selectClause:
 		fail(at, sqlerr.UnresolvedColumn, "%s cannot use %s, which is neither a key nor inside an aggregate function.", c, quoteName(column.Name))

@@ -21,8 +21,10 @@ import (
 const (
 	// MaxDepth is the deepest nesting of relations and expressions.
 	MaxDepth = 5000
-	// MaxSize is the most relations, columns and expressions, not counting literals.
+	// MaxSize is the most relations, columns and expressions.
 	MaxSize = 1_000_000
+	// literalsPerPart lets tables of constants be that much larger.
+	literalsPerPart = 32
 )
 
 // Environment is all that a query can refer to.
@@ -64,7 +66,7 @@ type analyzer struct {
 	env      *Environment
 	settings *conf.Settings
 
-	depth, size int
+	depth, size, literals int
 	// nondeterministic counts the calls so far whose value is left to chance.
 	nondeterministic int
 	// views are those being analysed, outermost first.

@@ -55,6 +55,9 @@ func (b *binder) bindAll(nodes []ast.Expr) []expr.Expr { return mapSlice(nodes, 
 
 func (b *binder) bind(node ast.Expr) expr.Expr {
 	if literal, ok := node.(*ast.Literal); ok {
+		if b.literals++; b.literals%literalsPerPart == 0 {
+			b.grow(node, 1)
+		}
 		return &expr.Literal{Value: literal.Value, DataType: literal.Type}
 	}
 	b.enter(node)
@@ -90,23 +93,6 @@ func (b *binder) bind(node ast.Expr) expr.Expr {
 	panic(fmt.Sprintf("analyzer: %T is not an expression", node))
 }
 
-func null(t types.Type) *expr.Literal { return &expr.Literal{DataType: t} }
-
-func intLiteral(n int) *expr.Literal { return &expr.Literal{Value: int32(n), DataType: types.Int} }
-
-func stringLiteral(s string) *expr.Literal { return &expr.Literal{Value: s, DataType: types.String} }
-
-func (b *binder) typedLiteral(e *ast.TypedLiteral) expr.Expr {
-	value, err := eval.Constant(b.cast(e, stringLiteral(e.Text), e.Type))
-	if e.Type.Kind >= types.YearMonthKind {
-		check(e, err)
-	}
-	if err != nil || value == nil {
-		fail(e, sqlerr.InvalidTypedLiteral, "'%s' is not a value of type %s.", e.Text, e.Type.SQL())
-	}
-	return &expr.Literal{Value: value, DataType: e.Type}
-}
-
 func (b *binder) parameter(e *ast.Parameter) expr.Expr {
 	value, name := b.env.Named[e.Name], ":"+e.Name
 	if e.Name == "" {
@@ -127,6 +113,9 @@ func (a *analyzer) call(at placed, name string, args ...expr.Expr) expr.Expr {
 	call, err := expr.NewCall(a.settings, name, args...)
 	check(at, err)
 	call.Position = at.Pos()
+	for i, arg := range call.Args {
+		call.Args[i] = a.namedMoment(arg)
+	}
 	if call.Function.Nondeterministic {
 		a.nondeterministic++
 	}
@@ -142,7 +131,7 @@ func (a *analyzer) cast(at placed, e expr.Expr, to types.Type) expr.Expr {
 	if result != e {
 		result.(*expr.Call).Position = at.Pos()
 	}
-	return result
+	return a.namedMoment(result)
 }
 
 func (b *binder) explicitCast(e *ast.Cast) expr.Expr {
@@ -153,7 +142,7 @@ func (b *binder) explicitCast(e *ast.Cast) expr.Expr {
 	}
 	bound, err := function.BindCast(value.Type(), e.Type, e.Try, b.settings)
 	check(e, err)
-	return &expr.Call{Function: bound, Args: []expr.Expr{value}, Position: e.Position}
+	return b.namedMoment(&expr.Call{Function: bound, Args: []expr.Expr{value}, Position: e.Position})
 }
 
 // commonType returns the type that the expressions widen to. What describes them in an error.

@@ -18,13 +18,6 @@ var synonyms = map[string]string{
 	"==": function.Equal, "!": function.Not, "<<": "shiftleft", ">>": "shiftright", ">>>": "shiftrightunsigned", "||": "concat",
 }
 
-// castFunctions are casts written as calls, such as int(x).
-var castFunctions = map[string]types.Type{
-	"boolean": types.Boolean, "tinyint": types.Byte, "smallint": types.Short, "int": types.Int, "bigint": types.Long,
-	"float": types.Float, "double": types.Double, "decimal": types.Decimal(10, 0), "date": types.Date,
-	"timestamp": types.Timestamp, "binary": types.Binary, "string": types.String,
-}
-
 func functionName(call *ast.Call) string {
 	name := strings.ToLower(call.Name)
 	if synonym, ok := synonyms[name]; ok {
@@ -42,9 +35,9 @@ func (b *binder) function(call *ast.Call) expr.Expr {
 		return b.windowCall(call, name)
 	case windowOnly:
 		fail(call, sqlerr.WindowWithoutOver, "%s needs an OVER clause.", name)
-	case definition != nil && definition.BindAggregate != nil:
+	case isAggregate(name):
 		return b.aggregateCall(call, name)
-	case isGenerator(name) && b.clause == selectClause:
+	case isGenerator(name) && (b.clause == selectClause || b.block == nil && b.clause != whereClause):
 		fail(call, sqlerr.NestedGenerator, "%s makes rows, so it cannot be part of an expression.", name)
 	case isGenerator(name):
 		fail(call, sqlerr.MisplacedGenerator, "%s makes rows, so it cannot be used in %s.", name, b.clause)
@@ -54,7 +47,10 @@ func (b *binder) function(call *ast.Call) expr.Expr {
 		if definition == nil {
 			failUnknownFunction(call)
 		}
-		result = b.call(call, name, b.scalarArguments(call, name)...)
+		args := b.scalarArguments(call, name)
+		result = b.call(call, name, args...)
+		b.spellByTypes(call, result.(*expr.Call), args)
+		result = b.namedMoment(result)
 	}
 	rejectModifiers(call, call.Distinct, call.Filter != nil, call.Nulls != ast.DefaultNulls)
 	return result
@@ -95,11 +91,9 @@ func (b *binder) arguments(call *ast.Call, least, most int) []expr.Expr {
 			args = append(args, b.bind(node))
 			continue
 		}
-		var names []string
 		for _, column := range b.star(star) {
-			args, names = append(args, column.expr), append(names, column.name)
+			args = append(args, column.expr)
 		}
-		b.spelled[star] = strings.Join(names, ", ")
 	}
 	requireArguments(call, len(args), least, most)
 	return args
@@ -121,9 +115,6 @@ func (b *binder) specialForm(call *ast.Call, name string) expr.Expr {
 	arity := func(n int) []ast.Expr {
 		requireArguments(call, len(call.Args), n, n)
 		return call.Args
-	}
-	if to, ok := castFunctions[name]; ok {
-		return b.explicitCast(&ast.Cast{Node: call.Node, Value: arity(1)[0], Type: to})
 	}
 	switch name {
 	case "and", "or":

@@ -25,10 +25,13 @@ func (b *binder) generator(call *ast.Call, outer bool, names []string) (*logical
 	rejectModifiers(call, call.Distinct, call.Filter != nil, call.Nulls != ast.DefaultNulls)
 	name, outerForm := strings.CutSuffix(functionName(call), "_outer")
 	node := &logical.Generate{Outer: outer || outerForm, WithPosition: name == "posexplode"}
-	if name == "stack" {
+	switch name {
+	case "stack":
 		node.Collection = b.stackedRows(call)
-	} else {
-		node.Collection = b.arguments(call, 1, 1)[0]
+	case "inline":
+		node.Collection = b.onlyArgument(call, "input")
+	default:
+		node.Collection = b.onlyArgument(call, "collection")
 	}
 	t := node.Collection.Type()
 	ofStructs := name == "inline" || name == "stack"
@@ -55,6 +58,19 @@ func (b *binder) generator(call *ast.Call, outer bool, names []string) (*logical
 		columns[i].name = name
 	}
 	return node, columns
+}
+
+// onlyArgument binds a call's one argument, which may be passed under the parameter's name.
+func (b *binder) onlyArgument(call *ast.Call, parameter string) expr.Expr {
+	if len(call.Args) == 1 {
+		if named, ok := call.Args[0].(*ast.NamedArgument); ok {
+			if named.Name != parameter {
+				fail(named, sqlerr.UnknownParameterName, "The parameter of %s is %s, not %s.", call.Name, quoteName(parameter), quoteName(named.Name))
+			}
+			return b.bind(named.Value)
+		}
+	}
+	return b.arguments(call, 1, 1)[0]
 }
 
 // stackedRows returns the rows of stack(n, values...) as an array of structs.

@@ -34,6 +34,7 @@ func (a *analyzer) join(r *ast.Join, s surroundings) *relation {
 		if !expr.Deterministic(condition) {
 			fail(r.Condition, sqlerr.MisplacedNondeterminism, "A join's condition must be deterministic.")
 		}
+		a.requireOneSided(r.Condition, condition, left, right)
 		join.Terms = expr.Conjuncts(condition)
 	}
 	return &relation{plan: join, fields: joined(join, slices.Concat(left.fields, right.fields))}
@@ -82,7 +83,7 @@ func (a *analyzer) joinUsing(r *ast.Join, join *logical.Join, left, right *relat
 	names := r.Using
 	if r.Natural {
 		for _, column := range left.visibleColumns() {
-			if a.candidates(right, "", column.Name, false) != nil {
+			if a.candidates(right, "", column.Name, false) != nil && !slices.Contains(names, column.Name) {
 				names = append(names, column.Name)
 			}
 		}
@@ -119,10 +120,10 @@ func (a *analyzer) joinUsing(r *ast.Join, join *logical.Join, left, right *relat
 }
 
 func (a *analyzer) usingKey(r *ast.Join, side *relation, name, which string) field {
-	key, used := a.find(side, &ast.Name{Node: r.Node, Parts: []string{name}})
-	if used == 0 {
+	found := a.candidates(side, "", name, false)
+	if found == nil {
 		fail(r, sqlerr.UnresolvedUsingColumn, "The %s side of the join has no column %s.%s", which, quoteName(name),
 			suggest(name, mapSlice(side.visibleColumns(), func(c *expr.Column) string { return c.Name })))
 	}
-	return key
+	return found[0] // Spark too takes the first of several
 }

@@ -26,7 +26,15 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 	}
 	if b.outer != nil {
 		if e := b.outer.lookup(name); e != nil {
+			if b.clause == groupClause || b.clause == orderClause || b.inWindow {
+				fail(name, sqlerr.MisplacedCorrelation, "%s is a column of the outer query, which a subquery cannot group, order or partition by.", quoteName(name.Parts...))
+			}
 			return e
+		}
+	}
+	if b.clause == orderClause {
+		if b.find(b.block.output, name); b.block.distinct != nil {
+			failUnresolved(name, b.block.output.fields)
 		}
 	}
 	failUnresolved(name, b.input.fields)
@@ -37,9 +45,14 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 // the order that the clause gives them, or returns nil.
 func (b *binder) lookup(name *ast.Name) expr.Expr {
 	if b.clause == orderClause && !b.inAggregate {
-		if e := b.columnOf(b.block.output, name); e != nil {
-			return e
+		// A name that several output columns share goes to the input.
+		if found, _ := b.matches(b.block.output, name.Parts); len(found) == 1 {
+			return b.columnOf(b.block.output, name)
 		}
+		if b.block.distinct != nil {
+			return nil
+		}
+		return b.columnOf(b.input, name)
 	}
 	if b.clause == havingClause && !b.inAggregate {
 		found, _ := b.matches(b.input, name.Parts)
@@ -89,8 +102,6 @@ func (a *analyzer) extract(at placed, value, key expr.Expr) expr.Expr {
 		fail(at, sqlerr.InvalidFieldKey, "A struct's field is chosen by a string literal.")
 	case t.Kind == types.ArrayKind && t.Element().Kind == types.StructKind && named:
 		return a.getField(at, value, a.fieldIndex(at, t.Element(), name))
-	case t.Kind == types.NullKind:
-		return value
 	case !t.Nested():
 		fail(at, sqlerr.InvalidExtractBase, "A value of type %s has no fields or elements.", t.SQL())
 	}
@@ -167,6 +178,7 @@ func (b *binder) star(star *ast.Star) []labelled {
 	if star.Except != nil {
 		columns = b.except(star, columns)
 	}
+	b.spelled[star] = strings.Join(mapSlice(columns, func(c labelled) string { return c.name }), ", ")
 	return columns
 }
 

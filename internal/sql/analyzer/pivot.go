@@ -22,6 +22,9 @@ func (a *analyzer) pivot(r *ast.Pivot, s surroundings) *relation {
 	if len(r.For) > 1 {
 		subject = b.makeStruct(r, r.For)
 	}
+	if hasMap(subject.Type()) {
+		fail(r, sqlerr.IncomparablePivotColumn, "PIVOT cannot compare values of type %s.", subject.Type().SQL())
+	}
 	var cells []labelled
 	for _, node := range r.Values {
 		value, label := b.pivotValue(node, subject.Type())

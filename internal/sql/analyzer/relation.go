@@ -29,6 +29,7 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 	case *ast.Source:
 		return scan(r.Table)
 	case *ast.Local:
+		a.grow(r, len(r.Rows)*len(r.Schema)/literalsPerPart)
 		return local(r)
 	case *ast.OneRow:
 		return oneRow()
@@ -97,8 +98,13 @@ func rename(at placed, input *relation, qualifier string, names []string) *relat
 	}
 	if len(names) != len(columns) {
 		class := sqlerr.AliasCountMismatch
-		if _, inline := input.plan.(*logical.Values); inline {
-			class = sqlerr.InlineTableWidth
+		if aliased, ok := at.(*ast.Aliased); ok {
+			switch aliased.Input.(type) {
+			case *ast.Values:
+				class = sqlerr.InlineTableWidth
+			case *ast.TableFunction:
+				class = sqlerr.TableFunctionAliasMismatch
+			}
 		}
 		fail(at, class, "There are %d names for %d columns.", len(names), len(columns))
 	}

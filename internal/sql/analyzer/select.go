@@ -2,7 +2,6 @@ package analyzer
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
@@ -132,6 +131,9 @@ func (k *block) build() *relation {
 		qualify = k.binder(qualifyClause).condition(k.qualify.Condition, sqlerr.FilterNotBoolean)
 	}
 	keys := k.bindSortKeys()
+	if k.grouped && keys != nil && (k.distinct != nil || having != nil && !k.selects(having)) {
+		k.requirePlainKeys(keys)
+	}
 
 	plan := k.source.plan
 	if k.grouped {
@@ -265,87 +267,6 @@ func (b *binder) inline(at placed, place int) expr.Expr {
 	return again.bind(it.node)
 }
 
-// ordinal returns the number that an expression is, if it is an INT literal.
-func ordinal(node ast.Expr) (int, bool) {
-	if literal, ok := node.(*ast.Literal); ok && literal.Type.Integral() {
-		n, ok := literal.Value.(int32)
-		return int(n), ok
-	}
-	return 0, false
-}
-
-func (k *block) bindSortKeys() []expr.SortKey {
-	if k.sort == nil {
-		return nil
-	}
-	b := k.binder(orderClause)
-	var keys []expr.SortKey
-	for _, key := range k.sort.Keys {
-		n, isOrdinal := ordinal(key.Value)
-		switch {
-		case k.sort.Ordinals && k.sortsByAll():
-			for _, it := range k.list {
-				keys = append(keys, sortKey(key, it.Column))
-			}
-		case k.sort.Ordinals && isOrdinal:
-			if n < 1 || n > len(k.list) {
-				fail(key.Value, sqlerr.OrderByOrdinalRange, "There is no column %d to order by; the query has %d.", n, len(k.list))
-			}
-			keys = append(keys, sortKey(key, k.list[n-1].Column))
-		default:
-			keys = append(keys, sortKey(key, b.bind(key.Value)))
-		}
-	}
-	return keys
-}
-
-func (k *block) sortsByAll() bool {
-	name, ok := k.sort.Keys[0].Value.(*ast.Name)
-	if !ok || len(k.sort.Keys) > 1 || len(name.Parts) > 1 || !strings.EqualFold(name.Parts[0], "all") {
-		return false
-	}
-	_, used := k.matches(k.output, name.Parts)
-	return used == 0
-}
-
-func sortKey(key ast.SortKey, e expr.Expr) expr.SortKey {
-	if !e.Type().Orderable() {
-		fail(key.Value, sqlerr.InvalidOrderingType, "Values of type %s have no order.", e.Type().SQL())
-	}
-	return expr.SortKey{Expr: e, Descending: key.Descending, NullsFirst: key.NullsFirst}
-}
-
-// sortOnItems makes the keys read what the select list has computed already,
-// and reports whether they need more than that.
-func (k *block) sortOnItems(keys []expr.SortKey) (needsInput bool) {
-	if keys == nil {
-		return false
-	}
-	var items substitution
-	selected := map[expr.ColumnID]bool{}
-	for _, it := range k.list {
-		items.add(it.Named)
-		selected[it.Column.ID] = true
-	}
-	for i := range keys {
-		keys[i].Expr = replace(keys[i].Expr, func(e expr.Expr) expr.Expr {
-			if column, ok := e.(*expr.Column); ok && selected[column.ID] {
-				return e
-			}
-			return items.find(e)
-		})
-		k.reads(keys[i].Expr, func(column *expr.Column) bool {
-			missing := !selected[column.ID] && !k.isOuter(column)
-			if missing && k.distinct != nil {
-				fail(k.sort.Keys[i].Value, sqlerr.UnresolvedColumn, "After DISTINCT, ORDER BY can use only what is selected, and %s is not.", quoteName(column.Name))
-			}
-			needsInput = needsInput || missing
-			return false
-		})
-	}
-	return needsInput
-}
-
 // project computes the select list, in steps where an item reads an earlier one.
 func (k *block) project(plan logical.Plan, keepInput bool) logical.Plan {
 	var steps [][]expr.Named
@@ -373,45 +294,4 @@ func (k *block) project(plan logical.Plan, keepInput bool) logical.Plan {
 	default:
 		return &logical.Project{Input: plan, Items: mapSlice(k.list, func(it item) expr.Named { return it.Named })}
 	}
-}
-
-// substitution finds the column that holds an expression's value.
-type substitution struct {
-	columns map[expr.ColumnID]*expr.Column
-	others  []expr.Named
-}
-
-func (s *substitution) add(item expr.Named) {
-	column, ok := item.Expr.(*expr.Column)
-	switch {
-	case !ok:
-		s.others = append(s.others, item)
-	case s.columns == nil:
-		s.columns = map[expr.ColumnID]*expr.Column{column.ID: item.Column}
-	default:
-		s.columns[column.ID] = item.Column
-	}
-}
-
-// column returns the column that holds e, or nil.
-func (s *substitution) column(e expr.Expr) *expr.Column {
-	if column, ok := e.(*expr.Column); ok {
-		return s.columns[column.ID]
-	}
-	for _, item := range s.others {
-		if expr.Equal(item.Expr, e) {
-			return item.Column
-		}
-	}
-	return nil
-}
-
-// find is a rule for replace. It leaves literals, since functions were bound to their values.
-func (s *substitution) find(e expr.Expr) expr.Expr {
-	if _, literal := e.(*expr.Literal); !literal {
-		if column := s.column(e); column != nil {
-			return column
-		}
-	}
-	return nil
 }

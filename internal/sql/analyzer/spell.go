@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 )
@@ -17,11 +18,6 @@ func (a *analyzer) columnName(node ast.Expr) string {
 	inner := node
 	for cast, ok := inner.(*ast.Cast); ok; cast, ok = inner.(*ast.Cast) {
 		inner = cast.Value
-	}
-	if call, ok := inner.(*ast.Call); ok && len(call.Args) == 1 {
-		if _, isCast := castFunctions[functionName(call)]; isCast {
-			inner = call.Args[0]
-		}
 	}
 	name, ok := inner.(*ast.Name)
 	if !ok {
@@ -46,7 +42,7 @@ func (a *analyzer) spell(node ast.Expr) string {
 	case *ast.Literal:
 		return a.spellLiteral(&expr.Literal{Value: e.Value, DataType: e.Type})
 	case *ast.TypedLiteral:
-		return a.spellLiteral(fold(a.cast(e, stringLiteral(e.Text), e.Type)))
+		return a.spellLiteral(a.typedLiteral(e))
 	case *ast.Name:
 		return strings.Join(e.Parts, ".")
 	case *ast.Call:
@@ -75,8 +71,6 @@ func (a *analyzer) spell(node ast.Expr) string {
 			parts[i] = label + ", " + a.spell(f)
 		}
 		return "named_struct(" + strings.Join(parts, ", ") + ")"
-	case *ast.Subquery:
-		return [...]string{"scalarsubquery()", "exists()", "(" + a.spellAll(e.Values) + " IN (listquery()))"}[e.Kind]
 	default:
 		return "*"
 	}
@@ -178,7 +172,6 @@ func (a *analyzer) spellCall(call *ast.Call, over *ast.Window) string {
 		args[0] = "DISTINCT " + args[0]
 	}
 	var text string
-	to, isCast := castFunctions[name]
 	switch operator, form := infixOperators[name], callForms[signature]; {
 	case operator != "" && len(args) > 1:
 		text = strings.Repeat("(", len(args)-1) + args[0] + " " + operator + " " + strings.Join(args[1:], ") "+operator+" ") + ")"
@@ -186,19 +179,21 @@ func (a *analyzer) spellCall(call *ast.Call, over *ast.Window) string {
 		text = fmt.Sprintf(form, mapSlice(args, func(arg string) any { return arg })...)
 	case name == "in" && len(args) > 0:
 		text = "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
-	case isCast && len(args) == 1:
-		text = "CAST(" + args[0] + " AS " + to.SQL() + ")"
 	default:
 		if omitted, ok := omittedArguments[signature]; ok {
 			args = append(args, omitted)
 		}
-		if capitalFunctions[name] {
+		if capitalFunctions[name] && signature != "ceil/2" && signature != "floor/2" {
 			name = strings.ToUpper(name)
 		}
 		text = name + "(" + strings.Join(args, ", ") + ")"
 	}
 	if call.Nulls == ast.IgnoreNulls && name == "nth_value" {
 		text += " ignore nulls"
+	}
+	if call.WithinGroup != nil {
+		key := call.WithinGroup[0]
+		text += " WITHIN GROUP (ORDER BY " + a.spell(key.Value) + pick(key.Descending, " DESC", "") + ")"
 	}
 	if call.Filter != nil {
 		text += " FILTER (WHERE " + a.spell(call.Filter) + ")"
@@ -207,6 +202,33 @@ func (a *analyzer) spellCall(call *ast.Call, over *ast.Window) string {
 		text += " OVER (" + a.spellWindow(call, over) + ")"
 	}
 	return text
+}
+
+// spellByTypes notes the spelling of the calls that Spark names after what they resolve to.
+func (a *analyzer) spellByTypes(call *ast.Call, bound *expr.Call, args []expr.Expr) {
+	name := functionName(call)
+	if bound.Function.Name == function.Cast && len(call.Args) == 1 { // int(x) and the like
+		a.spelled[call] = a.spell(call.Args[0])
+	}
+	if len(call.Args) != 2 || len(args) != 2 || bound.Type().Numeric() || name != function.Add && name != function.Subtract && name != function.Multiply {
+		return
+	}
+	left, right, step := a.spell(call.Args[0]), a.spell(call.Args[1]), args[1].Type()
+	first := args[0].Type()
+	isInterval := func(t types.Type) bool { return t.Kind >= types.YearMonthKind }
+	if name != function.Subtract && (first.Numeric() || isInterval(first) && !isInterval(bound.Type())) {
+		left, right, step = right, left, first
+	}
+	switch isDate := bound.Type().Kind == types.DateKind; {
+	case isInterval(bound.Type()):
+		a.spelled[call] = "(" + left + " " + name + " " + right + ")"
+	case isDate && step.Kind == types.DayTimeKind:
+		a.spelled[call] = fmt.Sprintf(pick(name == function.Add, "date_add(%s, extractansiintervaldays(%s))", "date_add(%s, (- extractansiintervaldays(%s)))"), left, right)
+	case isDate && step.Integral():
+		a.spelled[call] = pick(name == function.Add, "date_add(", "date_sub(") + left + ", " + right + ")"
+	default:
+		a.spelled[call] = left + " " + name + " " + right
+	}
 }
 
 func (a *analyzer) spellWindow(call *ast.Call, w *ast.Window) string {

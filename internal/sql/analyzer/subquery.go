@@ -2,6 +2,8 @@ package analyzer
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/plan/expr"
@@ -59,7 +61,36 @@ func (b *binder) subquery(e *ast.Subquery) expr.Expr {
 		result.Plan = b.castColumns(e, result.Plan, common)
 	}
 	b.correlated[result.Plan] = outer.columns
+	read := strings.Join(mapSlice(outer.columns, func(c *expr.Column) string { return c.Name }), ", ")
+	b.spelled[e] = [...]string{"scalarsubquery(" + read + ")", "exists(" + read + ")", "(" + b.spellAll(e.Values) + " IN (listquery(" + read + ")))"}[e.Kind]
+	switch {
+	case b.clause != orderClause || b.inAggregate:
+	case result.Kind != logical.ScalarSubquery:
+		fail(e, sqlerr.MisplacedPredicateSubquery, "ORDER BY cannot use IN or EXISTS with a subquery. Select it, and order by its alias.")
+	case outer.columns != nil:
+		fail(e, sqlerr.MisplacedScalarSubquery, "ORDER BY cannot use a correlated subquery. Select it, and order by its alias.")
+	}
 	return result
+}
+
+func (a *analyzer) isCorrelatedScalar(e expr.Expr) bool {
+	subquery, ok := e.(*logical.Subquery)
+	return ok && subquery.Kind == logical.ScalarSubquery && a.correlated[subquery.Plan] != nil
+}
+
+// requireOneSided rejects, as Spark does, an IN or EXISTS in a join's condition
+// whose subquery reads both sides.
+func (a *analyzer) requireOneSided(at placed, condition expr.Expr, left, right *relation) {
+	expr.Any(condition, func(e expr.Expr) bool {
+		subquery, ok := e.(*logical.Subquery)
+		readsSide := func(side *relation) bool {
+			return slices.ContainsFunc(side.fields, func(f field) bool { return expr.IndexOf(a.correlated[subquery.Plan], f.column.ID) >= 0 })
+		}
+		if ok && subquery.Kind != logical.ScalarSubquery && readsSide(left) && readsSide(right) {
+			fail(at, sqlerr.SubqueryOnBothSides, "A subquery in a join's condition can use the columns of one side only.")
+		}
+		return false
+	})
 }
 
 // reads reports whether e, or a subquery in it, reads a column that passes test.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
@@ -154,11 +155,24 @@ func (a *analyzer) values(r *ast.Values, s surroundings) *relation {
 		cells := mapSlice(values.Rows, func(row []expr.Expr) expr.Expr { return row[i] })
 		cells, common := a.unify(first, cells, sqlerr.InlineTableTypes, "The values of "+quoteName(name))
 		for row, cell := range cells {
-			values.Rows[row][i] = cell
+			cells[row] = constantCell(r.Rows[row][i], cell)
+			values.Rows[row][i] = cells[row]
 		}
 		values.Columns = append(values.Columns, expr.NewColumn(name, common, slices.ContainsFunc(cells, expr.Expr.Nullable)))
 	}
 	return newRelation(values, "")
+}
+
+// constantCell computes a value of an inline table, which fails even if no query reads it.
+func constantCell(at placed, cell expr.Expr) expr.Expr {
+	if _, done := cell.(*expr.Literal); done {
+		return cell
+	}
+	value, err := eval.Constant(cell)
+	if err != nil {
+		fail(at, sqlerr.InlineTableFailed, "This value cannot be computed: %w", err)
+	}
+	return &expr.Literal{Value: value, DataType: cell.Type()}
 }
 
 // tableFunction returns the function's columns alone. A generator's plan also has those of input.
@@ -181,14 +195,14 @@ func (a *analyzer) tableFunction(r *ast.TableFunction, input *relation, s surrou
 func (b *binder) rangeTable(call *ast.Call) *relation {
 	args := mapSlice(b.arguments(call, 1, 4), func(arg expr.Expr) int64 {
 		if !foldable(arg) {
-			fail(call, sqlerr.NonFoldableInput, "range takes constants.")
+			fail(call, sqlerr.NonFoldableScale, "range takes constants.")
 		}
 		if arg.Type().Numeric() || arg.Type().Kind == types.StringKind {
 			if value, ok := evaluate(call, b.cast(call, arg, types.Long)).(int64); ok {
 				return value
 			}
 		}
-		fail(call, sqlerr.UnexpectedInputType, "range takes numbers that are not NULL.")
+		fail(call, sqlerr.TableFunctionInputType, "range takes numbers that are not NULL.")
 		return 0
 	})
 	plan := &logical.Range{Column: expr.NewColumn("id", types.Long, false), End: args[0], Step: 1}
@@ -199,7 +213,7 @@ func (b *binder) rangeTable(call *ast.Call) *relation {
 		plan.Step = args[2]
 	}
 	if plan.Step == 0 || len(args) > 3 && args[3] < 1 {
-		fail(call, sqlerr.ValueOutOfRange, "range needs a step other than 0, and at least one partition.")
+		fail(call, sqlerr.FailedFunctionCall, "range needs a step other than 0, and at least one partition.")
 	}
 	return newRelation(plan, "")
 }

@@ -47,7 +47,7 @@ func (w *windowCall) rewrite(change func(expr.Expr) expr.Expr) {
 }
 
 func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
-	if b.block == nil || b.inAggregate || b.inWindow || b.clause == groupClause || b.clause == havingClause {
+	if b.block == nil || b.inAggregate || b.inWindow || b.clause != selectClause && b.clause != qualifyClause {
 		b.failMisplaced(call)
 	}
 	inner := *b
@@ -97,17 +97,17 @@ func (b *binder) namedWindow(spec *ast.Window) *ast.Window {
 }
 
 func (b *binder) aggregateOverFrame(call *ast.Call, name string, w *windowCall) {
-	switch definition := function.Lookup(name); {
-	case definition == nil:
+	switch {
+	case !isAggregate(name) && function.Lookup(name) == nil:
 		failUnknownFunction(call)
-	case definition.BindAggregate == nil:
+	case !isAggregate(name):
 		fail(call, sqlerr.NotAWindowFunction, "%s is neither a window function nor an aggregate, so it takes no OVER.", name)
 	case call.Distinct:
 		fail(call, sqlerr.DistinctWindow, "A window function does not take DISTINCT.")
 	case call.Filter != nil:
 		refuse(call, "FILTER on a window function")
-	case name == "median" && (w.orderBy != nil || w.Frame != expr.Frame{}):
-		fail(call, sqlerr.WindowFrameMismatch, "median works on whole partitions, so its window takes no ORDER BY or frame.")
+	case (name == "median" || name == "percentile_cont") && (w.orderBy != nil || w.Frame != expr.Frame{}):
+		fail(call, sqlerr.WindowFrameMismatch, "%s works on whole partitions, so its window takes no ORDER BY or frame.", name)
 	}
 	bound := b.bindAggregate(call, name)
 	w.Column, w.Function, w.Args = bound.Column, bound.Function, bound.Args

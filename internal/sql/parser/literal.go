@@ -2,16 +2,15 @@ package parser
 
 import (
 	"encoding/hex"
-	"math"
-	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
+	"github.com/carbidesql/carbide/internal/text"
 )
 
 func stringAt(node ast.Node, value string) *ast.Literal {
@@ -21,9 +20,9 @@ func stringAt(node ast.Node, value string) *ast.Literal {
 // number parses a numeric literal, with the minus sign that belongs to it.
 func (p *parser) number() *ast.Literal {
 	literal := &ast.Literal{Node: p.node()}
-	text := p.acceptAny("-") + strings.ToUpper(p.source(p.advance()))
-	digits := strings.TrimRight(text, "BDFLSY")
-	suffix := text[len(digits):]
+	written := p.acceptAny("-") + strings.ToUpper(p.source(p.advance()))
+	digits := strings.TrimRight(written, "BDFLSY")
+	suffix := written[len(digits):]
 	if suffix == "" && strings.Contains(digits, "E") {
 		suffix = "D"
 	}
@@ -63,8 +62,8 @@ func (p *parser) number() *ast.Literal {
 	return literal
 }
 
-func decimalLiteral(position sqlerr.Position, text string) (decimal.Int128, types.Type) {
-	mantissa, power, _ := strings.Cut(text, "E")
+func decimalLiteral(position sqlerr.Position, written string) (decimal.Int128, types.Type) {
+	mantissa, power, _ := strings.Cut(written, "E")
 	exponent, _ := strconv.ParseInt(power, 10, 16) // it saturates, and is 0 if absent
 	mantissa, negative := strings.CutPrefix(mantissa, "-")
 	whole, fraction, _ := strings.Cut(mantissa, ".")
@@ -94,14 +93,14 @@ func decimalLiteral(position sqlerr.Position, text string) (decimal.Int128, type
 func (p *parser) typedLiteral() ast.Expr {
 	node := p.node()
 	name := p.advance().key
-	text := p.stringLiteral()
+	written := p.stringLiteral()
 	switch name {
 	case "DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ":
-		return &ast.TypedLiteral{Node: node, Type: plainTypes[name], Text: text}
+		return &ast.TypedLiteral{Node: node, Type: plainTypes[name], Text: written}
 	case "X":
-		value, err := hex.DecodeString(strings.Repeat("0", len(text)%2) + text)
+		value, err := hex.DecodeString(strings.Repeat("0", len(written)%2) + written)
 		if err != nil {
-			failAt(node.Position, sqlerr.InvalidTypedLiteral, "'%s' is not hexadecimal.", text)
+			failAt(node.Position, sqlerr.InvalidTypedLiteral, "'%s' is not hexadecimal.", written)
 		}
 		return &ast.Literal{Node: node, Value: string(value), Type: types.Binary}
 	default:
@@ -110,20 +109,13 @@ func (p *parser) typedLiteral() ast.Expr {
 	}
 }
 
-// quantityUnit is a unit in INTERVAL 2 WEEKS 3 HOURS, in months or microseconds.
-type quantityUnit struct {
-	field types.IntervalUnit
-	size  int64
+// quantityUnits maps the units of INTERVAL 2 WEEKS 3 HOURS to the fields that they fill.
+var quantityUnits = map[string]types.IntervalUnit{
+	"YEAR": types.Year, "MONTH": types.Month, "WEEK": types.Day, "DAY": types.Day, "HOUR": types.Hour,
+	"MINUTE": types.Minute, "SECOND": types.Second, "MILLISECOND": types.Second, "MICROSECOND": types.Second,
 }
 
-var quantityUnits = map[string]quantityUnit{
-	"YEAR": {types.Year, 12}, "MONTH": {types.Month, 1},
-	"WEEK": {types.Day, 7 * 86400e6}, "DAY": {types.Day, 86400e6}, "HOUR": {types.Hour, 3600e6},
-	"MINUTE": {types.Minute, 60e6}, "SECOND": {types.Second, 1e6},
-	"MILLISECOND": {types.Second, 1e3}, "MICROSECOND": {types.Second, 1},
-}
-
-func quantityUnitOf(word string) (quantityUnit, bool) {
+func quantityUnitOf(word string) (types.IntervalUnit, bool) {
 	unit, ok := quantityUnits[strings.TrimSuffix(word, "S")]
 	return unit, ok
 }
@@ -143,33 +135,31 @@ func (p *parser) interval() ast.Expr {
 	node := p.node()
 	p.expect("INTERVAL")
 	if !p.atQuantity(0) {
-		text := p.stringLiteral()
-		words := strings.Fields(quantitySign.ReplaceAllString(strings.ToUpper(text), "$1"))
-		if len(words) > 0 && words[0] == "INTERVAL" {
-			words = words[1:]
-		}
-		return sumQuantities(node, sqlerr.InvalidTypedLiteral, words)
+		return sumQuantities(node, sqlerr.InvalidTypedLiteral, p.stringLiteral())
 	}
 	var words []string
 	for p.atQuantity(0) {
 		negative := p.acceptAny("-", "+") == "-"
 		value := p.advance()
-		text := p.source(value)
+		written := p.source(value)
 		if value.kind == stringToken {
-			text = strings.TrimSpace(unquote(text))
+			written = strings.TrimSpace(unquote(written))
 		}
 		if negative {
-			text = negate(text)
+			written = negate(written)
 		}
 		if p.ahead(1).key == "TO" {
 			if _, ok := unitOf(p.peek()); !ok || words != nil || value.kind != stringToken {
 				p.fail(sqlerr.InvalidIntervalLiteral, "An interval with TO takes one string, as in INTERVAL '1-2' YEAR TO MONTH.")
 			}
-			return &ast.TypedLiteral{Node: node, Type: p.intervalType(), Text: text}
+			return &ast.TypedLiteral{Node: node, Type: p.intervalType(), Text: written}
 		}
-		words = append(words, quantitySign.ReplaceAllString(text, "$1"), p.advance().key)
+		if strings.ContainsFunc(written, unicode.IsLetter) {
+			failAt(value.position, sqlerr.InvalidIntervalLiteral, "'%.60s' is not a number.", written)
+		}
+		words = append(words, written, p.advance().key)
 	}
-	return sumQuantities(node, sqlerr.InvalidIntervalLiteral, words)
+	return sumQuantities(node, sqlerr.InvalidIntervalLiteral, strings.Join(words, " "))
 }
 
 func negate(number string) string {
@@ -179,37 +169,27 @@ func negate(number string) string {
 	return "-" + strings.TrimPrefix(number, "+")
 }
 
-var (
-	quantitySign    = regexp.MustCompile(`([-+])\s+`)
-	wholeQuantity   = regexp.MustCompile(`^[-+]?\d{1,40}$`)
-	secondsQuantity = regexp.MustCompile(`^[-+]?(\d{1,40}\.\d{0,9}|\.\d{1,9})$`)
-)
-
-// sumQuantities adds up words that alternate between a number and its unit.
-func sumQuantities(node ast.Node, class *sqlerr.Class, words []string) ast.Expr {
-	if len(words) == 0 || len(words)%2 != 0 {
-		failAt(node.Position, class, "An interval needs pairs of a number and a unit, as in INTERVAL 2 DAYS.")
+// sumQuantities adds up numbers with their units. The units decide the type.
+func sumQuantities(node ast.Node, class *sqlerr.Class, quantities string) ast.Expr {
+	sum, outcome := text.ParseCalendarInterval([]byte(quantities))
+	if outcome != text.Valid {
+		failAt(node.Position, class, "'%.100s' is not a length of time that an interval can hold.", quantities)
 	}
 	from, to := types.Second, types.Year
-	total := new(big.Int)
-	for i := 0; i < len(words); i += 2 {
-		unit, ok := quantityUnitOf(words[i+1])
-		if !ok || !wholeQuantity.MatchString(words[i]) && (unit.size != 1e6 || !secondsQuantity.MatchString(words[i])) {
-			failAt(node.Position, class, "'%.60s %.60s' is not a length of time.", words[i], strings.ToLower(words[i+1]))
+	for word := range strings.FieldsSeq(strings.ToUpper(quantities)) {
+		if unit, ok := quantityUnitOf(word); ok {
+			from, to = min(from, unit), max(to, unit)
 		}
-		amount, _ := new(big.Rat).SetString(words[i])
-		amount.Mul(amount, big.NewRat(unit.size, 1))
-		total.Add(total, new(big.Int).Quo(amount.Num(), amount.Denom()))
-		from, to = min(from, unit.field), max(to, unit.field)
 	}
-	literal := &ast.Literal{Node: node, Value: total.Int64(), Type: intervalOf(from, to)}
-	switch months := from <= types.Month; {
-	case months && to > types.Month:
+	if to <= types.Month {
+		return &ast.Literal{Node: node, Value: sum.Months, Type: intervalOf(from, to)}
+	}
+	if from <= types.Month {
 		failAt(node.Position, sqlerr.InvalidIntervalLiteral, "An interval cannot mix years and months with shorter units.")
-	case !total.IsInt64() || months && (total.Int64() > math.MaxInt32 || total.Int64() < math.MinInt32):
-		failAt(node.Position, class, "The interval is too long for %s.", literal.Type.SQL())
-	case months:
-		literal.Value = int32(total.Int64())
 	}
-	return literal
+	total := decimal.From64(int64(sum.Days)).Mul(decimal.From64(text.UnitSize(types.Day))).Add(decimal.From64(sum.Microseconds))
+	if !total.Fits64() {
+		failAt(node.Position, sqlerr.IntervalOutOfRange, "'%.100s' is too long for an interval.", quantities)
+	}
+	return &ast.Literal{Node: node, Value: int64(total.Lo), Type: intervalOf(from, to)}
 }

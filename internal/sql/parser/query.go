@@ -152,6 +152,9 @@ func (p *parser) queryPrimary() ast.Relation {
 		return p.aliased(p.values())
 	case p.at("("):
 		return p.subquery()
+	case p.at("INSERT"), p.at("MERGE"), p.at("UPDATE"), p.at("DELETE"):
+		p.refuse("The statement " + p.peek().key)
+		return nil
 	default:
 		p.expected("a query")
 		return nil
@@ -283,9 +286,9 @@ func (p *parser) group() ast.Group {
 	defer p.restore(p.descend())
 	switch {
 	case p.at("ROLLUP", "(") && p.accept("ROLLUP"):
-		return ast.Group{Kind: ast.Rollup, Parts: enclosed(p, p.groupingSet)}
+		return ast.Group{Kind: ast.Rollup, Parts: enclosed(p, p.filledSet)}
 	case p.at("CUBE", "(") && p.accept("CUBE"):
-		return ast.Group{Kind: ast.Cube, Parts: enclosed(p, p.groupingSet)}
+		return ast.Group{Kind: ast.Cube, Parts: enclosed(p, p.filledSet)}
 	case p.accept("GROUPING", "SETS"):
 		return ast.Group{Kind: ast.GroupingSets, Parts: enclosed(p, func() ast.Group {
 			if p.at("(") {
@@ -296,6 +299,13 @@ func (p *parser) group() ast.Group {
 	default:
 		return ast.Group{Keys: []ast.Expr{p.expression()}}
 	}
+}
+
+func (p *parser) filledSet() ast.Group {
+	if p.at("(", ")") {
+		p.fail(sqlerr.Syntax, "ROLLUP and CUBE take no empty set.")
+	}
+	return p.groupingSet()
 }
 
 func (p *parser) groupingSet() ast.Group {
