@@ -11,6 +11,38 @@ func init() {
 	define("to_json", "Returns a struct, array or map as JSON. A second argument is a map of options.", bindToJSON,
 		Example{`to_json(named_struct('a', 1, 'b', 'x"y', 'c', NULL, 'd', array(1.5, NULL)))`, `{"a":1,"b":"x\"y","d":[1.5,null]}`},
 		Example{"to_json(map('at', TIMESTAMP '2015-08-26 01:02:03'))", `{"at":"2015-08-26T01:02:03.000Z"}`})
+	define("get_json_object", "Returns what a path finds in a JSON document, or NULL if nothing or the JSON is not valid.",
+		returns(types.String, StringParam, StringParam).orNull().binary(getJSONObject),
+		Example{`get_json_object('{"a":[{"b":"x"},{"b":2.50}]}', '$.a[*].b')`, `["x",2.5]`}, Example{`get_json_object('{"a":"b"}', '$.a')`, "b"})
+	document := exactly("STRING", func(t types.Type) bool { return t.Kind == types.StringKind })
+	define("json_array_length", "Returns the number of elements of a JSON array, and NULL for anything else.",
+		returns(types.Int, StringParam).orNull().resolving(document).unary(func(r *runner, s string) (count int32) {
+			if !text.JSONMembers(bytesOf(s), '[', func([]byte) { count++ }) {
+				return r.null[int32]()
+			}
+			return count
+		}), Example{"json_array_length('[1, [2, 3]]')", "2"})
+	define("json_object_keys", "Returns the names in a JSON object, and NULL for anything else.",
+		returns(types.Array(types.String, true), StringParam).orNull().resolving(document).appending(func(r *runner, row int, names *vector.Vector) {
+			if !text.JSONMembers(bytesOf(r.stringAt(0, row)), '{', func(name []byte) { names.AppendValue(text.Borrow(name)) }) {
+				r.null[bool]()
+			}
+		}), Example{`json_object_keys('{"a": 1, "b": {"c": 2}}')`, "[a, b]"})
+}
+
+func getJSONObject(r *runner, document, source string) string {
+	path, err := r.state[memo[text.JSONPath]]().get(source, func(source string) (text.JSONPath, error) {
+		if path, ok := text.ParseJSONPath(source); ok {
+			return path, nil
+		}
+		return nil, sqlerr.InvalidParameter
+	})
+	if err == nil {
+		if found, ok := path.Append(r.scratch(), bytesOf(document)); ok {
+			return r.built(found)
+		}
+	}
+	return r.null[string]()
 }
 
 // options returns a constant map of strings, if the call has that argument.
