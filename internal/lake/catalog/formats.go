@@ -5,12 +5,14 @@ import (
 	"github.com/carbidesql/carbide/internal/lake/csv"
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/json"
+	"github.com/carbidesql/carbide/internal/lake/parquet"
 )
 
 // readers make a table's format from the user's options.
 var readers = map[string]func(files.Options) (files.Format, error){
-	"csv":  csv.New,
-	"json": json.New,
+	"csv":     csv.New,
+	"json":    json.New,
+	"parquet": parquet.New,
 }
 
 // guessers replace readers when the user names no format, and so expects no

@@ -1,0 +1,113 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/eval"
+	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/parquet/chunk"
+	"github.com/carbidesql/carbide/internal/lake/parquet/footer"
+	"github.com/carbidesql/carbide/internal/metrics"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+const (
+	// splitsPerThread is enough for workers to finish at nearly the same time.
+	splitsPerThread = 4
+	// leastSplitRows bounds the cutting of row groups, since every part of one
+	// decodes its dictionaries again.
+	leastSplitRows = 128 << 10
+)
+
+type scan struct {
+	source.Request
+	conditions []*condition
+	splits     []split
+}
+
+// split is the rows from first up to end of a row group.
+type split struct {
+	file       *boundFile
+	group      *footer.RowGroup
+	first, end int
+}
+
+// boundFile says where a file's values of each of the request's columns come from.
+type boundFile struct {
+	*files.File
+	// A column without a binding has a constant: its partition's value, or NULL.
+	bindings  []*chunk.Binding
+	constants []vector.Value
+}
+
+// Scan makes a split of each row group that the filters may match.
+func (f *fileFormat) Scan(ctx context.Context, subset *files.Subset, request source.Request) (source.Scan, error) {
+	s := &scan{Request: request}
+	if err := s.planConditions(); err != nil {
+		return nil, err
+	}
+	byFile := make([][]split, len(subset.Files))
+	err := files.Parallel(ctx, len(byFile), func(_, i int) (err error) {
+		byFile[i], err = s.splitFile(ctx, subset, subset.Files[i])
+		return err
+	})
+	s.splits = cutFiner(slices.Concat(byFile...), request.Threads)
+	return s, err
+}
+
+func (s *scan) splitFile(ctx context.Context, subset *files.Subset, file *files.File) ([]split, error) {
+	meta, err := load(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	bound := &boundFile{file, make([]*chunk.Binding, len(s.Columns)), make([]vector.Value, len(s.Columns))}
+	for c, field := range s.Fields {
+		var isPartition bool
+		if bound.constants[c], isPartition = subset.PartitionValue(file, field); isPartition {
+			continue
+		}
+		bound.bindings[c], err = chunk.Bind(meta.Root, subset.Stored[field], s.Settings.CaseSensitive)
+		if mismatch, ok := errors.AsType[*chunk.MismatchError](err); ok {
+			return nil, sqlerr.ParquetTypeMismatch.New("Cannot read %s: %w.", file.Path, mismatch)
+		} else if err != nil {
+			return nil, file.Failed(err)
+		}
+	}
+	var splits []split
+	for g := range meta.Groups {
+		group := &meta.Groups[g]
+		boundsOf := func(column *expr.Column) eval.Bounds { return bound.bounds(expr.IndexOf(s.Columns, column.ID), group) }
+		if group.Rows > 0 && eval.MayMatch(s.Filters, boundsOf) {
+			splits = append(splits, split{bound, group, 0, int(group.Rows)})
+		}
+	}
+	s.Metrics.Add(metrics.RowGroupsSkipped, int64(len(meta.Groups)-len(splits)))
+	return splits, nil
+}
+
+// cutFiner cuts up row groups that are large beside a worker's share of the rows.
+func cutFiner(groups []split, threads int) []split {
+	if threads <= 1 {
+		return groups
+	}
+	rows := 0
+	for _, group := range groups {
+		rows += group.end
+	}
+	target := max(rows/(threads*splitsPerThread), leastSplitRows)
+	splits := make([]split, 0, len(groups))
+	for _, group := range groups {
+		parts := max(group.end/target, 1)
+		for part := range parts {
+			splits = append(splits, split{group.file, group.group, group.end * part / parts, group.end * (part + 1) / parts})
+		}
+	}
+	return splits
+}
+
+func (s *scan) Splits() int { return len(s.splits) }
