@@ -131,7 +131,7 @@ func fixedAtDefault() []Setting {
 			"legacy.followThreeValuedLogicInArrayExists", "legacy.sizeOfNull", "legacy.viewSchemaBindingMode",
 			"legacy.viewSchemaCompensation", "orderByOrdinal", "parquet.inferTimestampNTZ.enabled",
 			"parquet.int96AsTimestamp", "readSideCharPadding", "retainGroupColumns", "selfJoinAutoResolveAmbiguity",
-			"sources.partitionColumnTypeInference.enabled", "variable.substitute",
+			"sources.partitionColumnTypeInference.enabled", "variable.substitute", "optimizer.scalarSubqueryUseSingleJoin",
 		},
 		"false": {
 			"ansi.doubleQuotedIdentifiers", "ansi.enforceReservedKeywords", "ansi.relationPrecedence", "charAsVarchar",
@@ -146,6 +146,7 @@ func fixedAtDefault() []Setting {
 			"parquet.binaryAsString", "parquet.fieldId.read.enabled", "parquet.int96TimestampConversion",
 			"parquet.mergeSchema", "parquet.writeLegacyFormat", "parser.escapedStringLiterals",
 			"parser.quotedRegexColumnNames", "preserveCharVarcharTypeInfo",
+			"optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled",
 		},
 		"CORRECTED": {
 			"legacy.ctePrecedencePolicy", "legacy.timeParserPolicy", "parquet.datetimeRebaseModeInRead",

@@ -127,7 +127,16 @@ func splitPlain(terms []expr.Expr) (first, rest []expr.Expr) {
 	return first, rest
 }
 
+// join attaches each subquery in the condition to the side that it reads. Those
+// of an inner join are a filter on its result, where they can become semi joins.
 func (r *rewriter) join(join *logical.Join) logical.Plan {
+	leftColumns, rightColumns := logical.SetOf(join.Left.Output()), logical.SetOf(join.Right.Output())
+	expr.Any(&expr.And{Terms: join.Terms}, func(part expr.Expr) bool {
+		if subquery, ok := part.(*logical.Subquery); ok && subqueryReads(subquery, leftColumns) && subqueryReads(subquery, rightColumns) {
+			r.fail(sqlerr.CorrelatedJoinCondition.New("A subquery in a join's condition cannot use columns of both its sides.").At(subquery.Position))
+		}
+		return false
+	})
 	if first, rest := splitPlain(join.Terms); join.Type == logical.Inner && len(rest) > 0 {
 		plain := *join
 		plain.Terms = first
@@ -136,13 +145,10 @@ func (r *rewriter) join(join *logical.Join) logical.Plan {
 	left, right := newOuter(join.Left), newOuter(join.Right)
 	result := *logical.MapExpressions(join, func(term expr.Expr) expr.Expr {
 		return r.attach(term, func(subquery *logical.Subquery) *outerRows {
-			switch {
-			case !subqueryReads(subquery, logical.SetOf(right.rows.Output())):
-				return left
-			case subqueryReads(subquery, logical.SetOf(left.rows.Output())):
-				r.fail(sqlerr.Unsupported.New("A subquery in the condition of a %s join cannot use columns of both its sides.", join.Type).At(subquery.Position))
+			if subqueryReads(subquery, rightColumns) {
+				return right
 			}
-			return right
+			return left
 		})
 	}).(*logical.Join)
 	if join.Lateral {

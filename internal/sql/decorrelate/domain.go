@@ -79,7 +79,7 @@ func (d domain) push(plan logical.Plan) tagged {
 		return d.push(x.Input)
 	case *logical.Project:
 		input := d.push(x.Input)
-		return tagged{d.over(&logical.Project{Items: withPassedOn(d.ownItems(x.Items), input.tags)}, input), input.tags}
+		return tagged{d.over(&logical.Project{Items: withPassedOn(x.Items, input.tags)}, input), input.tags}
 	case *logical.Aggregate:
 		if len(x.Keys) == 0 {
 			return d.pushKeylessAggregate(x)
@@ -111,16 +111,6 @@ func (d domain) push(plan logical.Plan) tagged {
 	}
 }
 
-// ownItems checks that no item passes an outer column on under that column's id.
-func (d domain) ownItems(items []expr.Named) []expr.Named {
-	for _, item := range items {
-		if d.outer[item.Column.ID] {
-			d.fail(sqlerr.Internal.New("A subquery defines the outer column %s again.", item.Column.Name))
-		}
-	}
-	return items
-}
-
 func (d domain) partition(window *logical.Window, input tagged) *logical.Window {
 	result := *d.over(window, input).(*logical.Window)
 	result.PartitionBy = slices.Concat(expr.Definitions(expr.PassOn(input.tags)), result.PartitionBy)
@@ -128,8 +118,11 @@ func (d domain) partition(window *logical.Window, input tagged) *logical.Window 
 }
 
 func (d domain) pushAggregate(aggregate *logical.Aggregate) tagged {
+	if slices.ContainsFunc(expr.Definitions(aggregate.Keys), d.outer.Touches) {
+		d.fail(sqlerr.MisplacedCorrelation.New("A subquery cannot group by a column of the query around it."))
+	}
 	input := d.push(aggregate.Input)
-	return tagged{d.over(&logical.Aggregate{Keys: withPassedOn(d.ownItems(aggregate.Keys), input.tags), Calls: aggregate.Calls}, input), input.tags}
+	return tagged{d.over(&logical.Aggregate{Keys: withPassedOn(aggregate.Keys, input.tags), Calls: aggregate.Calls}, input), input.tags}
 }
 
 // pushKeylessAggregate also gives a row to each value for which there is no input.

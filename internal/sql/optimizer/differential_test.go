@@ -28,7 +28,7 @@ func TestOptimizerKeepsAnswers(t *testing.T) {
 		g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
 		db, sql := g.database(), g.query(2, nil)
 		want, err := db.Run(t, sql, plantest.Without("*"))
-		if errors.Is(err, sqlerr.ScalarSubqueryTooMany) || errors.Is(err, sqlerr.Unsupported) {
+		if errors.Is(err, sqlerr.ScalarSubqueryTooMany) || errors.Is(err, sqlerr.CorrelatedJoinCondition) {
 			continue
 		} else if err != nil {
 			t.Fatalf("seed %d: %s\n%v", seed, sql, err)
