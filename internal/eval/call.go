@@ -16,6 +16,10 @@ type call struct {
 	args   []*node
 	kernel function.Kernel
 	run    function.Call
+	// varying are the places of the arguments that need another look while
+	// batches have settledRows rows. The literals of an IN list, which can be thousands, are not.
+	all, varying []int
+	settledRows  int
 	// single holds each argument as one flat row, for when all are constant.
 	single []singleRow
 }
@@ -24,16 +28,27 @@ type singleRow struct{ constant, flat *vector.Vector }
 
 func newCall(n *node, e *expr.Call) *call {
 	s := n.scope
-	return &call{
+	c := &call{
 		Call: e, scope: s, args: s.nodesOf(n.children), kernel: e.Function.NewKernel(s.account),
 		run: function.Call{Args: make([]*vector.Vector, len(e.Args)), Out: vector.New(s.account, n.dataType)},
 	}
+	for i, arg := range c.args {
+		c.all = append(c.all, i)
+		if literal, ok := arg.expr.(*expr.Literal); !ok || literal.Value == nil || e.Function.Name != function.In {
+			c.varying = append(c.varying, i)
+		}
+	}
+	return c
 }
 
 func (c *call) compute() (*vector.Vector, error) {
-	allConstant := true
-	for i, arg := range c.args {
-		value, err := arg.value()
+	places, allConstant := c.all, true
+	if c.settledRows == c.scope.rows {
+		places = c.varying
+	}
+	c.settledRows = 0
+	for _, i := range places {
+		value, err := c.args[i].value()
 		if err != nil {
 			return nil, err
 		}
@@ -48,9 +63,12 @@ func (c *call) compute() (*vector.Vector, error) {
 	if allConstant && !c.Function.Nondeterministic {
 		return c.computeOnce()
 	}
-	for i, arg := range c.args {
+	if !allConstant {
+		c.settledRows = c.scope.rows
+	}
+	for _, i := range places {
 		if allConstant || !c.Function.TakesConstants || c.run.Args[i].Form() == vector.Coded {
-			c.run.Args[i] = arg.flat()
+			c.run.Args[i] = c.args[i].flat()
 		}
 	}
 	return c.run.Out, c.invoke(c.scope.rows)

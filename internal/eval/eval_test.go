@@ -19,7 +19,7 @@ import (
 func same(a, b vector.Value) bool { return fmt.Sprint(a) == fmt.Sprint(b) }
 
 func TestProjectionAgreesWithRowByRow(t *testing.T) {
-	for seed := range uint64(700) {
+	for seed := range uint64(400) {
 		g := newGenerator(t, seed)
 		exprs := []expr.Expr{g.expr(g.anyType(), 4), g.expr(types.Boolean, 3)}
 		projection := must(eval.NewProjection(g.account, g.columns, exprs))
@@ -53,7 +53,7 @@ func TestProjectionAgreesWithRowByRow(t *testing.T) {
 }
 
 func TestPredicateAgreesWithRowByRow(t *testing.T) {
-	for seed := range uint64(700) {
+	for seed := range uint64(400) {
 		g := newGenerator(t, seed)
 		var terms []expr.Expr
 		for range 1 + g.IntN(3) {

@@ -130,6 +130,8 @@ func (a arithmetic) bind() (*Scalar, error) {
 		return a.bindDecimal(), nil
 	case isANSIInterval(t) && a.operator == integralDivide:
 		return a.bindIntegralDivide(t), nil
+	case isDuration(t) && a.operator == Divide:
+		return nil, a.operandsDiffer()
 	case !t.Numeric():
 		return nil, a.wrongOperands(t)
 	case a.operator == integralDivide && t.Integral():

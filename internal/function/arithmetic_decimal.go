@@ -3,9 +3,9 @@ package function
 import (
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
+	"github.com/carbidesql/carbide/internal/column/simd"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -43,6 +43,12 @@ func (a arithmetic) bindDecimal() *Scalar {
 	switch a.operator {
 	case Add, Subtract:
 		precision, body = max(xWhole, yWhole)+scale+1, func(r *runner) { addDecimals(r, a.operator) }
+		// A constant is brought to the result's scale once, and not in every row.
+		if precision <= types.MaxShortPrecision && a.Args[0].Constant {
+			x = types.Decimal(xWhole+scale, scale)
+		} else if precision <= types.MaxShortPrecision && a.Args[1].Constant {
+			y = types.Decimal(yWhole+scale, scale)
+		}
 	case Multiply:
 		precision, scale, body = x.Precision+y.Precision+1, x.Scale+y.Scale, multiplyDecimals
 	case Divide:
@@ -59,18 +65,6 @@ func (a arithmetic) bindDecimal() *Scalar {
 	return bound
 }
 
-// storedDecimal is the Go type of a decimal's layout.
-type storedDecimal interface{ int64 | decimal.Int128 }
-
-// lowWord returns x if it fits in 64 bits, and with it a word that is zero if it does.
-func lowWord[T storedDecimal](x *T) (value, spill int64) {
-	value = *(*int64)(unsafe.Pointer(x))
-	if unsafe.Sizeof(*x) == 16 {
-		spill = (*decimal.Int128)(unsafe.Pointer(x)).Hi ^ value>>63
-	}
-	return value, spill
-}
-
 // wideLoops computes 128-bit results from values that fit in 64 bits, whatever
 // their types allow, and reports whether they all did. Such results cannot overflow.
 type wideLoops interface {
@@ -78,7 +72,7 @@ type wideLoops interface {
 	add(c *Call, xFactor, yFactor int64) bool
 }
 
-type loopsOver[X, Y storedDecimal] struct{}
+type loopsOver[X, Y simd.Unscaled] struct{}
 
 func wideLoopsFor(c *Call) wideLoops {
 	switch xWide, yWide := c.Args[0].Layout == types.Int128Layout, c.Args[1].Layout == types.Int128Layout; {
@@ -93,27 +87,11 @@ func wideLoopsFor(c *Call) wideLoops {
 }
 
 func (loopsOver[X, Y]) multiply(c *Call) bool {
-	out := c.Out.Values[decimal.Int128]()
-	xs, ys := c.Args[0].Values[X]()[:len(out)], c.Args[1].Values[Y]()[:len(out)]
-	var spills int64
-	for i := range out {
-		x, xSpill := lowWord(&xs[i])
-		y, ySpill := lowWord(&ys[i])
-		out[i], spills = decimal.Mul64(x, y), spills|xSpill|ySpill
-	}
-	return spills == 0
+	return simd.MultiplyWide(c.Out.Values[decimal.Int128](), c.Args[0].Values[X](), c.Args[1].Values[Y]())
 }
 
 func (loopsOver[X, Y]) add(c *Call, xFactor, yFactor int64) bool {
-	out := c.Out.Values[decimal.Int128]()
-	xs, ys := c.Args[0].Values[X]()[:len(out)], c.Args[1].Values[Y]()[:len(out)]
-	var spills int64
-	for i := range out {
-		x, xSpill := lowWord(&xs[i])
-		y, ySpill := lowWord(&ys[i])
-		out[i], spills = decimal.Mul64(x, xFactor).Add(decimal.Mul64(y, yFactor)), spills|xSpill|ySpill
-	}
-	return spills == 0
+	return simd.AddWide(c.Out.Values[decimal.Int128](), c.Args[0].Values[X](), xFactor, c.Args[1].Values[Y](), yFactor)
 }
 
 func (r *runner) decimalScales() (x, y, out int) {
@@ -135,10 +113,7 @@ func addDecimals(r *runner, operator string) {
 			yFactor = -yFactor
 		}
 		if r.Out.Layout == types.Int64Layout {
-			out, x, y := machineValues[int64](r)
-			for i := range out {
-				out[i] = x[i]*xFactor + y[i]*yFactor
-			}
+			addShortDecimals(r, xFactor, yFactor)
 			return
 		}
 		if wideLoopsFor(r.Call).add(r.Call, xFactor, yFactor) {
@@ -154,13 +129,23 @@ func addDecimals(r *runner, operator string) {
 	})
 }
 
+func addShortDecimals(r *runner, xFactor, yFactor int64) {
+	switch out, x, y := machineValues[int64](r); {
+	case xFactor == 1 && yFactor == 1:
+		simd.Add(out, x, y)
+	case xFactor == 1 && yFactor == -1:
+		simd.Subtract(out, x, y)
+	default:
+		for i := range out {
+			out[i] = x[i]*xFactor + y[i]*yFactor
+		}
+	}
+}
+
 func multiplyDecimals(r *runner) {
 	xScale, yScale, scale := r.decimalScales()
 	if r.Out.Layout == types.Int64Layout {
-		out, x, y := machineValues[int64](r)
-		for i := range out {
-			out[i] = x[i] * y[i]
-		}
+		simd.Multiply(machineValues[int64](r))
 		return
 	}
 	if scale == xScale+yScale && wideLoopsFor(r.Call).multiply(r.Call) {

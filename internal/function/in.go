@@ -30,6 +30,8 @@ func bindIn(r *Request) (*Scalar, error) {
 	shortList := 2
 	if layout := args[0].Layout(); layout == types.Int32Layout || layout == types.Int64Layout || layout == types.Float64Layout {
 		shortList = 12
+	} else if layout == types.ViewLayout {
+		shortList = 5
 	}
 	literals := !slices.ContainsFunc(r.Args[1:], func(a Argument) bool { return !a.Constant })
 	s := signature{result: types.Boolean, seesNulls: true, takesConstant: true,

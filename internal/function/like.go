@@ -5,11 +5,15 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/simd"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/sqlerr"
+	"github.com/carbidesql/carbide/internal/text"
 )
 
 func init() {
@@ -69,22 +73,24 @@ type likeState struct {
 	pattern        likePattern
 	source, folded []byte
 	valid          bool
+	lower          *cases.Caser
 }
 
-// fold returns s in lower case, with room after it for simd.Index to read.
+// fold returns s as lower does, with room after it for simd.Index to read.
 func (state *likeState) fold(s []byte) []byte {
-	state.folded = slices.Grow(appendLowerCase(state.folded[:0], s), memory.Padding)
-	return state.folded
-}
-
-func appendLowerCase(dst, s []byte) []byte {
-	for i, b := range s {
-		if b >= utf8.RuneSelf {
-			return append(dst, bytes.ToLower(s[i:])...)
+	folded := state.folded[:0]
+	if isASCII(text.Borrow(s)) {
+		for _, b := range s {
+			folded = append(folded, byte(flipLetters(uint64(b), 'A')))
 		}
-		dst = append(dst, b|byte(vector.Bit(b-'A' < 26))<<5)
+	} else {
+		if state.lower == nil {
+			state.lower = new(cases.Lower(language.Und))
+		}
+		folded = append(folded, state.lower.String(validUTF8(text.Borrow(s)))...)
 	}
-	return dst
+	state.folded = slices.Grow(folded, memory.Padding)
+	return state.folded
 }
 
 func matchRows(r *runner, anyCase bool, parse func(*likePattern, []byte) error) {
@@ -102,7 +108,7 @@ func matchRows(r *runner, anyCase bool, parse func(*likePattern, []byte) error) 
 		return err
 	}
 	if patterns.mask == 0 && texts.mask != 0 && !anyCase && use(patterns.values[0].Bytes()) == nil {
-		state.pattern.matchAll(flags, texts.values, r.Out.Nulls())
+		state.pattern.matchAll(flags, texts.values, r.Out.Nulls(), r.spare[uint32](0, r.Rows))
 		return
 	}
 	r.eachRow(func(r *runner, i int) {
@@ -237,7 +243,7 @@ func (p *likePattern) match(s []byte) bool {
 }
 
 // matchAll first rules out most rows with the cheapest test that the pattern allows.
-func (p *likePattern) matchAll(flags []bool, views []vector.View, nulls []bool) {
+func (p *likePattern) matchAll(flags []bool, views []vector.View, nulls []bool, candidates []uint32) {
 	flags = flags[:len(views)]
 	var needle []byte
 	for _, part := range p.stretches[min(1, len(p.stretches)-1) : len(p.stretches)-1] {
@@ -260,10 +266,11 @@ func (p *likePattern) matchAll(flags []bool, views []vector.View, nulls []bool) 
 	if nulls != nil {
 		simd.AndNot(flags, flags, nulls)
 	}
-	for i := 0; !settled && i < len(flags); i++ {
-		if flags[i] {
-			flags[i] = p.match(views[i].Bytes())
-		}
+	if settled {
+		return
+	}
+	for _, row := range candidates[:simd.Select(flags, candidates)] {
+		flags[row] = p.match(views[row].Bytes())
 	}
 }
 

@@ -107,7 +107,11 @@ func (mode rounding) bind(r *Request, args []types.Type) *Scalar {
 	switch {
 	case t.Floating():
 		return s.bindOn(r, func(r *runner) {
-			r.unary(func(_ *runner, x float64) float64 { return mode.roundDouble(x, digits) })
+			rounded := r.spare[float64](1, r.Rows)
+			for i, x := range r.operand[float64](0).values {
+				rounded[i] = mode.roundDouble(x, digits)
+			}
+			convertTo(r.Out, rounded)
 		}, args...)
 	case t.Integral() && digits >= 0:
 		return s.bindOn(r, sameValues.run, args...)

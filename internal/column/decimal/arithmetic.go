@@ -30,6 +30,8 @@ func Rescale(x Int128, fromScale, toScale int) (Int128, bool) {
 	switch shift := toScale - fromScale; {
 	case shift == 0:
 		return x, x.Fits(MaxPrecision)
+	case !x.Fits64() && shift < 0 && shift >= -maxDigits64 && x.Fits(MaxPrecision):
+		return divideByWord(x.Abs(), Pow10[-shift].Lo, x.Hi < 0), true
 	case !x.Fits64() || shift > maxDigits64 || shift < -maxDigits64:
 		return finish(magnitude(x), shift, x.Hi < 0)
 	case shift > 0:
@@ -50,6 +52,9 @@ func MultiplyRounded(x, y Int128, drop int) (Int128, bool) {
 	if x.Fits64() && y.Fits64() {
 		return Rescale(Mul64(int64(x.Lo), int64(y.Lo)), drop, 0)
 	}
+	if x.Abs().bitLen()+y.Abs().bitLen() < 127 {
+		return Rescale(x.Mul(y), drop, 0)
+	}
 	product, _ := magnitude(x).times(y.Abs())
 	return finish(product, -drop, x.Hi^y.Hi < 0)
 }
@@ -61,17 +66,33 @@ func DivideRounded(x, y Int128, shift int) (Int128, bool) {
 		quotient, _ := magnitude(x).divide(divisor)
 		return finish(quotient, shift, negative)
 	}
-	if size := x.Abs(); size.Hi|divisor.Hi == 0 && shift <= maxDigits64 {
-		hi, lo := bits.Mul64(size.Lo, Pow10[shift].Lo)
-		lo, carry := bits.Add64(lo, divisor.Lo/2, 0)
-		if hi += carry; hi < divisor.Lo {
-			quotient, _ := bits.Div64(hi, lo, divisor.Lo)
-			return wide{quotient}.signed(negative)
-		}
+	if size := x.Abs(); divisor.Hi == 0 && shift <= MaxPrecision && size.bitLen()+Pow10[shift].bitLen() < 127 {
+		return divideByWord(size.Mul(Pow10[shift]), divisor.Lo, negative), true
 	}
 	dividend, fitted := magnitude(x).timesPow10(shift)
 	quotient, fits := dividend.divideRounded(divisor).signed(negative)
 	return quotient, fitted && fits
+}
+
+// divideByWord divides a size of at most MaxPrecision digits, and gives it a sign.
+func divideByWord(size Int128, divisor uint64, negative bool) (quotient Int128) {
+	size = size.Add(Int128{Lo: divisor / 2})
+	rest := uint64(size.Hi)
+	if rest >= divisor {
+		quotient.Hi, rest = int64(rest/divisor), rest%divisor
+	}
+	if quotient.Lo, _ = bits.Div64(rest, size.Lo, divisor); negative {
+		return quotient.Neg()
+	}
+	return quotient
+}
+
+// bitLen returns the number of bits in x, which is not negative.
+func (x Int128) bitLen() int {
+	if x.Hi != 0 {
+		return 64 + bits.Len64(uint64(x.Hi))
+	}
+	return bits.Len64(x.Lo)
 }
 
 // align returns the sizes of x and y at the larger of their scales.
@@ -81,8 +102,14 @@ func align(x Int128, xScale int, y Int128, yScale int) (a, b wide) {
 	return a, b
 }
 
+// alignsWithin reports whether x * 10^shift is certain to leave room for a sum.
+func alignsWithin(x Int128, shift int) bool { return x.Abs().bitLen()+Pow10[shift].bitLen() < 126 }
+
 // AddRounded returns x + y at the given scale.
 func AddRounded(x Int128, xScale int, y Int128, yScale, scale int) (Int128, bool) {
+	if common := max(xScale, yScale); alignsWithin(x, common-xScale) && alignsWithin(y, common-yScale) {
+		return Rescale(x.Mul(Pow10[common-xScale]).Add(y.Mul(Pow10[common-yScale])), common, scale)
+	}
 	a, b := align(x, xScale, y, yScale)
 	shift := scale - max(xScale, yScale)
 	if x.Hi^y.Hi >= 0 {
@@ -99,6 +126,11 @@ func AddRounded(x Int128, xScale int, y Int128, yScale, scale int) (Int128, bool
 // sign of x and the larger of the two scales. Y is not zero. The last result
 // is about the quotient, whose low 128 bits are right in any case.
 func DivideWhole(x Int128, xScale int, y Int128, yScale int) (quotient, remainder Int128, fits bool) {
+	if common := max(xScale, yScale); alignsWithin(x, common-xScale) && alignsWithin(y, common-yScale) {
+		if a, b := x.Mul(Pow10[common-xScale]), y.Mul(Pow10[common-yScale]); a.Abs().Fits64() && b.Fits64() {
+			return From64(int64(a.Lo) / int64(b.Lo)), From64(int64(a.Lo) % int64(b.Lo)), true
+		}
+	}
 	a, b := align(x, xScale, y, yScale)
 	if b[2]|b[3] != 0 {
 		return Int128{}, x, true

@@ -42,6 +42,7 @@ func avx2() kernels {
 		addFloat: addFloatAVX2, subtractFloat: subtractFloatAVX2, multiplyFloat: multiplyFloatAVX2, divideFloat: divideFloatAVX2,
 		add32: add32AVX2, subtract32: subtract32AVX2, multiply32: multiply32AVX2,
 		add64: add64AVX2, subtract64: subtract64AVX2, multiply64: multiply64AVX2,
+		multiplyToWide: multiplyToWideAVX2, multiplyOneWide: multiplyOneWideAVX2, multiplyBothWide: multiplyBothWideAVX2,
 		index: indexAVX2,
 	}
 }

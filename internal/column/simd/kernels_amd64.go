@@ -92,4 +92,13 @@ func multiply32AVX2(dst *byte, a *byte, b *byte, rows int) bool
 func multiply64AVX2(dst *byte, a *byte, b *byte, rows int) bool
 
 //go:noescape
+func multiplyToWideAVX2(dst *byte, a *byte, b *byte, rows int) bool
+
+//go:noescape
+func multiplyOneWideAVX2(dst *byte, a *byte, b *byte, rows int) bool
+
+//go:noescape
+func multiplyBothWideAVX2(dst *byte, a *byte, b *byte, rows int) bool
+
+//go:noescape
 func indexAVX2(text *byte, size int, needle *byte, length int) int

@@ -1330,41 +1330,263 @@ rows:
 // func multiply64AVX2(dst *byte, a *byte, b *byte, rows int) bool
 // Requires: AVX, AVX2
 TEXT ·multiply64AVX2(SB), NOSPLIT, $0-33
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	MOVQ         rows+24(FP), BX
-	MOVQ         $0x0000000080000000, SI
-	VMOVQ        SI, X0
-	VPBROADCASTQ X0, Y0
-	VPXOR        Y1, Y1, Y1
-	XORQ         SI, SI
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+24(FP), BX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	XORQ  SI, SI
 
 rows:
-	VMOVDQU      (CX)(SI*8), Y2
-	VMOVDQU      (DX)(SI*8), Y4
-	VPMULDQ      Y4, Y2, Y3
-	VPADDQ       Y0, Y2, Y2
-	VPADDQ       Y0, Y4, Y4
-	VPOR         Y4, Y2, Y2
-	VPOR         Y2, Y1, Y1
-	VMOVDQU      Y3, (AX)(SI*8)
-	VMOVDQU      32(CX)(SI*8), Y2
-	VMOVDQU      32(DX)(SI*8), Y4
-	VPMULDQ      Y4, Y2, Y3
-	VPADDQ       Y0, Y2, Y2
-	VPADDQ       Y0, Y4, Y4
-	VPOR         Y4, Y2, Y2
-	VPOR         Y2, Y1, Y1
-	VMOVDQU      Y3, 32(AX)(SI*8)
-	ADDQ         $0x00000008, SI
+	VMOVDQU      (CX), Y3
+	VPCMPGTQ     Y3, Y0, Y4
+	VPXOR        Y4, Y3, Y4
+	VPOR         Y4, Y1, Y1
+	ADDQ         $0x20, CX
+	VMOVDQU      (DX), Y4
+	VPCMPGTQ     Y4, Y0, Y5
+	VPXOR        Y5, Y4, Y5
+	VPOR         Y5, Y2, Y2
+	ADDQ         $0x20, DX
+	VPSRLQ       $0x20, Y3, Y5
+	VPSRLQ       $0x20, Y4, Y6
+	VPMULUDQ     Y4, Y5, Y5
+	VPMULUDQ     Y3, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VPMULUDQ     Y4, Y3, Y3
+	VPADDQ       Y5, Y3, Y3
+	VMOVDQU      Y3, (AX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x00000004, SI
 	CMPQ         SI, BX
 	JB           rows
-	MOVQ         $0xffffffff00000000, AX
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
-	VPTEST       Y0, Y1
-	SETNE        AL
+	VEXTRACTI128 $0x01, Y1, X0
+	VPOR         X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VPOR         X1, X0, X0
+	VMOVQ        X0, AX
+	ORQ          $0x01, AX
+	BSRQ         AX, AX
+	VEXTRACTI128 $0x01, Y2, X0
+	VPOR         X2, X0, X0
+	VPSHUFD      $0x4e, X0, X2
+	VPOR         X2, X0, X0
+	VMOVQ        X0, CX
+	ORQ          $0x01, CX
+	BSRQ         CX, CX
+	ADDQ         CX, AX
+	CMPQ         AX, $0x3c
+	SETHI        AL
+	MOVB         AL, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func multiplyToWideAVX2(dst *byte, a *byte, b *byte, rows int) bool
+// Requires: AVX, AVX2
+TEXT ·multiplyToWideAVX2(SB), NOSPLIT, $0-33
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+24(FP), BX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	XORQ  SI, SI
+
+rows:
+	VMOVDQU      (CX), Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPCMPGTQ     Y3, Y0, Y4
+	VPXOR        Y4, Y3, Y4
+	VPOR         Y4, Y1, Y1
+	ADDQ         $0x20, CX
+	VMOVDQU      (DX), Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPCMPGTQ     Y4, Y0, Y5
+	VPXOR        Y5, Y4, Y5
+	VPOR         Y5, Y2, Y2
+	ADDQ         $0x20, DX
+	VPSRLQ       $0x20, Y3, Y5
+	VPSRLQ       $0x20, Y4, Y6
+	VPMULUDQ     Y4, Y5, Y5
+	VPMULUDQ     Y3, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VPMULUDQ     Y4, Y3, Y3
+	VPADDQ       Y5, Y3, Y3
+	VPCMPGTQ     Y3, Y0, Y5
+	VPUNPCKHQDQ  Y5, Y3, Y4
+	VPUNPCKLQDQ  Y5, Y3, Y3
+	VMOVDQU      Y4, 32(AX)
+	VMOVDQU      Y3, (AX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x00000004, SI
+	CMPQ         SI, BX
+	JB           rows
+	VEXTRACTI128 $0x01, Y1, X0
+	VPOR         X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VPOR         X1, X0, X0
+	VMOVQ        X0, AX
+	ORQ          $0x01, AX
+	BSRQ         AX, AX
+	VEXTRACTI128 $0x01, Y2, X0
+	VPOR         X2, X0, X0
+	VPSHUFD      $0x4e, X0, X2
+	VPOR         X2, X0, X0
+	VMOVQ        X0, CX
+	ORQ          $0x01, CX
+	BSRQ         CX, CX
+	ADDQ         CX, AX
+	CMPQ         AX, $0x3c
+	SETHI        AL
+	MOVB         AL, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func multiplyOneWideAVX2(dst *byte, a *byte, b *byte, rows int) bool
+// Requires: AVX, AVX2
+TEXT ·multiplyOneWideAVX2(SB), NOSPLIT, $0-33
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+24(FP), BX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	XORQ  SI, SI
+
+rows:
+	VMOVDQU      (CX), Y3
+	VMOVDQU      32(CX), Y5
+	VPUNPCKHQDQ  Y5, Y3, Y4
+	VPUNPCKLQDQ  Y5, Y3, Y3
+	VPCMPGTQ     Y3, Y0, Y5
+	VPCMPEQQ     Y5, Y4, Y4
+	VPCMPEQQ     Y0, Y4, Y4
+	VPOR         Y4, Y1, Y1
+	VPCMPGTQ     Y3, Y0, Y4
+	VPXOR        Y4, Y3, Y4
+	VPOR         Y4, Y1, Y1
+	ADDQ         $0x40, CX
+	VMOVDQU      (DX), Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPCMPGTQ     Y4, Y0, Y5
+	VPXOR        Y5, Y4, Y5
+	VPOR         Y5, Y2, Y2
+	ADDQ         $0x20, DX
+	VPSRLQ       $0x20, Y3, Y5
+	VPSRLQ       $0x20, Y4, Y6
+	VPMULUDQ     Y4, Y5, Y5
+	VPMULUDQ     Y3, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VPMULUDQ     Y4, Y3, Y3
+	VPADDQ       Y5, Y3, Y3
+	VPCMPGTQ     Y3, Y0, Y5
+	VPUNPCKHQDQ  Y5, Y3, Y4
+	VPUNPCKLQDQ  Y5, Y3, Y3
+	VMOVDQU      Y4, 32(AX)
+	VMOVDQU      Y3, (AX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x00000004, SI
+	CMPQ         SI, BX
+	JB           rows
+	VEXTRACTI128 $0x01, Y1, X0
+	VPOR         X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VPOR         X1, X0, X0
+	VMOVQ        X0, AX
+	ORQ          $0x01, AX
+	BSRQ         AX, AX
+	VEXTRACTI128 $0x01, Y2, X0
+	VPOR         X2, X0, X0
+	VPSHUFD      $0x4e, X0, X2
+	VPOR         X2, X0, X0
+	VMOVQ        X0, CX
+	ORQ          $0x01, CX
+	BSRQ         CX, CX
+	ADDQ         CX, AX
+	CMPQ         AX, $0x3c
+	SETHI        AL
+	MOVB         AL, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func multiplyBothWideAVX2(dst *byte, a *byte, b *byte, rows int) bool
+// Requires: AVX, AVX2
+TEXT ·multiplyBothWideAVX2(SB), NOSPLIT, $0-33
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+24(FP), BX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	XORQ  SI, SI
+
+rows:
+	VMOVDQU      (CX), Y3
+	VMOVDQU      32(CX), Y5
+	VPUNPCKHQDQ  Y5, Y3, Y4
+	VPUNPCKLQDQ  Y5, Y3, Y3
+	VPCMPGTQ     Y3, Y0, Y5
+	VPCMPEQQ     Y5, Y4, Y4
+	VPCMPEQQ     Y0, Y4, Y4
+	VPOR         Y4, Y1, Y1
+	VPCMPGTQ     Y3, Y0, Y4
+	VPXOR        Y4, Y3, Y4
+	VPOR         Y4, Y1, Y1
+	ADDQ         $0x40, CX
+	VMOVDQU      (DX), Y4
+	VMOVDQU      32(DX), Y6
+	VPUNPCKHQDQ  Y6, Y4, Y5
+	VPUNPCKLQDQ  Y6, Y4, Y4
+	VPCMPGTQ     Y4, Y0, Y6
+	VPCMPEQQ     Y6, Y5, Y5
+	VPCMPEQQ     Y0, Y5, Y5
+	VPOR         Y5, Y2, Y2
+	VPCMPGTQ     Y4, Y0, Y5
+	VPXOR        Y5, Y4, Y5
+	VPOR         Y5, Y2, Y2
+	ADDQ         $0x40, DX
+	VPSRLQ       $0x20, Y3, Y5
+	VPSRLQ       $0x20, Y4, Y6
+	VPMULUDQ     Y4, Y5, Y5
+	VPMULUDQ     Y3, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VPMULUDQ     Y4, Y3, Y3
+	VPADDQ       Y5, Y3, Y3
+	VPCMPGTQ     Y3, Y0, Y5
+	VPUNPCKHQDQ  Y5, Y3, Y4
+	VPUNPCKLQDQ  Y5, Y3, Y3
+	VMOVDQU      Y4, 32(AX)
+	VMOVDQU      Y3, (AX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x00000004, SI
+	CMPQ         SI, BX
+	JB           rows
+	VEXTRACTI128 $0x01, Y1, X0
+	VPOR         X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VPOR         X1, X0, X0
+	VMOVQ        X0, AX
+	ORQ          $0x01, AX
+	BSRQ         AX, AX
+	VEXTRACTI128 $0x01, Y2, X0
+	VPOR         X2, X0, X0
+	VPSHUFD      $0x4e, X0, X2
+	VPOR         X2, X0, X0
+	VMOVQ        X0, CX
+	ORQ          $0x01, CX
+	BSRQ         CX, CX
+	ADDQ         CX, AX
+	CMPQ         AX, $0x3c
+	SETHI        AL
 	MOVB         AL, ret+32(FP)
 	VZEROUPPER
 	RET

@@ -28,6 +28,7 @@ type kernels struct {
 	addFloat, subtractFloat, multiplyFloat, divideFloat func(dst, a, b *byte, rows int)
 	add32, subtract32, multiply32                       func(dst, a, b *byte, rows int) (suspect bool)
 	add64, subtract64, multiply64                       func(dst, a, b *byte, rows int) (suspect bool)
+	multiplyToWide, multiplyOneWide, multiplyBothWide   func(dst, a, b *byte, rows int) (suspect bool)
 
 	// index takes any lengths, with 2 <= length <= size.
 	index func(text *byte, size int, needle *byte, length int) int

@@ -8,7 +8,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unsafe"
 
+	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/memory"
 )
 
@@ -147,6 +149,35 @@ func TestArithmetic(t *testing.T) {
 		expect(t, "MultiplyFloats", out, func(i int) float64 { return a[i] * b[i] })
 		DivideFloats(out, a, b)
 		expect(t, "DivideFloats", out, func(i int) float64 { return a[i] / b[i] })
+	})
+}
+
+func checkWide[A, B Unscaled](t *testing.T, random *rand.Rand, rows int) {
+	lengths := [2]int{random.IntN(64), random.IntN(64)}
+	a := generate(rows, func(int) decimal.Int128 { return decimal.From64(int64(random.Uint64()) >> lengths[0]) })
+	b := generate(rows, func(int) decimal.Int128 { return decimal.From64(int64(random.Uint64()) >> lengths[1]) })
+	out, narrow := make([]decimal.Int128, rows), true
+	if _, wide := any(*new(A)).(decimal.Int128); wide && rows > 0 && random.IntN(3) == 0 {
+		a[random.IntN(rows)], narrow = decimal.Int128{Lo: 1, Hi: 1}, false
+	}
+	x := generate(rows, func(i int) A { return *(*A)(unsafe.Pointer(&a[i])) })
+	y := generate(rows, func(i int) B { return *(*B)(unsafe.Pointer(&b[i])) })
+	if MultiplyWide(out, x, y) != narrow {
+		t.Fatalf("MultiplyWide of %v did not report %t", a, narrow)
+	}
+	expect(t, "MultiplyWide", out[:rows*int(bit(narrow))], func(i int) decimal.Int128 { return a[i].Mul(b[i]) })
+	if AddWide(out, x, 1e18, y, -1) != narrow {
+		t.Fatalf("AddWide of %v did not report %t", a, narrow)
+	}
+	expect(t, "AddWide", out[:rows*int(bit(narrow))], func(i int) decimal.Int128 { return a[i].Mul(decimal.Pow10[18]).Sub(b[i]) })
+}
+
+func TestWideArithmetic(t *testing.T) {
+	eachVariant(t, func(t *testing.T, random *rand.Rand, rows int) {
+		checkWide[int64, int64](t, random, rows)
+		checkWide[int64, decimal.Int128](t, random, rows)
+		checkWide[decimal.Int128, int64](t, random, rows)
+		checkWide[decimal.Int128, decimal.Int128](t, random, rows)
 	})
 }
 
