@@ -35,6 +35,10 @@ func (o *operation) sql(command *pb.SqlCommand) error {
 	if err != nil {
 		return err
 	}
+	if result == nil && o.fromPython {
+		// Without an answer PySpark keeps its own relation, and saves the request that releases one.
+		return nil
+	}
 	if result != nil {
 		local := &pb.LocalRelation{}
 		relation = &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: local}}

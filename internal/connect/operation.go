@@ -31,6 +31,7 @@ type operation struct {
 	id           string
 	tags         []string
 	reattachable bool
+	fromPython   bool
 	chunkBytes   int // 0 if the client cannot join chunks
 	ctx          context.Context
 	cancel       context.CancelFunc
@@ -48,7 +49,7 @@ type operation struct {
 }
 
 func newOperation(c *client, id string, r *pb.ExecutePlanRequest) *operation {
-	o := &operation{client: c, id: id, tags: r.GetTags()}
+	o := &operation{client: c, id: id, tags: r.GetTags(), fromPython: strings.HasPrefix(r.GetClientType(), "_SPARK_CONNECT_PYTHON")}
 	o.changed.L = &o.mutex
 	o.ctx, o.cancel = context.WithCancel(c.ctx)
 	for _, option := range r.GetRequestOptions() {
