@@ -31,24 +31,29 @@ func (Files) Open(ctx context.Context, format string, paths []string, schema []t
 	if err != nil {
 		return nil, err
 	}
-	newFormat := readers[format]
-	if format == "" {
-		listing.Strict = true
-		if format, err = recognize(ctx, listing, strings.Join(paths, ", ")); err != nil {
-			return nil, err
-		}
-		if newFormat = guessers[format]; newFormat == nil {
-			newFormat = readers[format]
-		}
-		if newFormat == nil {
-			return nil, unknownFormat("Reading", format, readers)
-		}
+	var reader files.Format
+	if listing.Strict = format == ""; listing.Strict {
+		format, reader, err = guess(ctx, listing, strings.Join(paths, ", "), options)
+	} else {
+		reader, err = readers[format](options)
 	}
-	reader, err := newFormat(options)
 	if err != nil {
 		return nil, err
 	}
 	return listing.Table(ctx, format, reader, schema, settings)
+}
+
+func guess(ctx context.Context, listing *files.Listing, location string, options files.Options) (format string, reader files.Format, err error) {
+	switch format, err = recognize(ctx, listing, location); {
+	case err != nil:
+	case guessers[format] != nil:
+		reader, err = guessers[format](ctx, listing.Files, options)
+	case readers[format] != nil:
+		reader, err = readers[format](options)
+	default:
+		err = unknownFormat("Reading", format, readers)
+	}
+	return format, reader, err
 }
 
 // NewSink returns the folder at path as a place to write to. An empty format

@@ -8,6 +8,15 @@ import (
 	"github.com/carbidesql/carbide/internal/lake/laketest"
 )
 
+func TestRememberedSchemaKeepsTheDialect(t *testing.T) {
+	paths := []string{laketest.Folder(t, map[string]string{"a.csv": "n;s\n1;\"x\"\"y\""})}
+	table, err := Files{}.Open(t.Context(), "", paths, nil, nil, conf.Default())
+	laketest.Must(t, err)
+	table, err = Files{}.Open(t.Context(), "", paths, table.Schema(), nil, conf.Default())
+	laketest.Must(t, err)
+	laketest.Expect(t, table, laketest.Request(t, table), `1|x"y`)
+}
+
 func TestOpen(t *testing.T) {
 	root := laketest.Folder(t, map[string]string{
 		"a.CSV": "n;s\n1;x", "nested/sub/a.jsonl": `{"n":1}`, "mixed/a.csv": "n", "mixed/b.json": "{}", "notes.txt": "n",

@@ -2,6 +2,8 @@
 package catalog
 
 import (
+	"context"
+
 	"github.com/carbidesql/carbide/internal/lake/csv"
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/json"
@@ -17,4 +19,4 @@ var readers = map[string]func(files.Options) (files.Format, error){
 
 // guessers replace readers when the user names no format, and so expects no
 // options to be needed either.
-var guessers = map[string]func(files.Options) (files.Format, error){"csv": csv.Guess, "json": json.Guess}
+var guessers = map[string]func(context.Context, []*files.File, files.Options) (files.Format, error){"csv": csv.Guess, "json": json.Guess}

@@ -29,21 +29,12 @@ type format struct {
 	dialect
 	header, inferTypes bool
 	nullValue          string
-	// guess works the dialect out from the files, and refuses those that do not keep to it.
+	// guess says that the dialect was worked out from the files, which must then keep to it.
 	guess bool
 }
 
 // New returns the format that spark.read.csv means by the options.
 func New(options files.Options) (files.Format, error) { return newFormat(options, false) }
-
-// Guess returns the format for files that come without a word on how to read
-// them. They have a header; their separator, quoting and types are worked out.
-func Guess(options files.Options) (files.Format, error) {
-	_, dialectGiven := options.Get("sep", "delimiter", "quote", "escape")
-	f, err := newFormat(options, true)
-	f.guess = !dialectGiven
-	return f, err
-}
 
 func newFormat(options files.Options, byDefault bool) (f *format, err error) {
 	f = &format{dialect: dialect{separator: ","}}

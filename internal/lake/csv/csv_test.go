@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -16,6 +17,7 @@ import (
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 type options = map[string]string
@@ -127,15 +129,20 @@ func TestOptionsAreRefusedByName(t *testing.T) {
 }
 
 func guess(t *testing.T, contents options) (source.Table, error) {
-	format, err := Guess(files.NewOptions(nil))
+	folder, none := laketest.Folder(t, contents), files.NewOptions(nil)
+	listing, err := files.List(t.Context(), []string{folder}, none)
 	laketest.Must(t, err)
-	return laketest.Open(t, format, laketest.Folder(t, contents), "", nil)
+	format, err := Guess(t.Context(), listing.Files, none)
+	if err != nil {
+		return nil, err
+	}
+	return laketest.Open(t, format, folder, "", nil)
 }
 
 func TestGuess(t *testing.T) {
 	for _, text := range []string{
 		"zip,note,n\n007,\"a,\"\"b\",1\n", "zip,note,n\n007,\"a,\\\"b\",1\n", "zip;note;n\r\n007;a,\"b;1\r\n;;\r\n",
-		"zip\tnote\tn\n007\ta,\"b\t1", "zip |note |n\n007|a,\"b|1",
+		"zip\tnote\tn\n007\ta,\"b\t1", "zip |note |n\n007|a,\"b|1", "zip, note, n\n007, \"a,\"\"b\", 1",
 	} {
 		table, err := guess(t, options{"a": text})
 		laketest.Must(t, err)
@@ -146,6 +153,7 @@ func TestGuess(t *testing.T) {
 		"Sales\na,b\n1,2\n3,4": "title", "Sales,,\na,b,c\n1,2,3": "title", "a,b\n1,2\n3,4\n5": "the line `5` has 1",
 		"a,b;c\n1,2;3": "separator is unclear", "a,b\n1,2\n3,4\n5,\"x\ny\"": "not closed", "a,b\n1,caf\xe9": "not UTF-8",
 		"\xff\xfea\x00": "UTF-16", "a,b\n1,2\na,b\n3,4": "header appears again",
+		"a,b\n,kg\nx,1\ny,2\nz,3": "belong to the header", "a,b\nx,1\ny,2\nTotal,3": "a total of the others",
 	}) {
 		_, err := guess(t, options{"a": text})
 		laketest.ExpectError(t, err, cause)
@@ -200,13 +208,15 @@ func FuzzRead(f *testing.F) {
 		request.Settings.BatchRows = 3
 		laketest.Expect(t, table, request, want...)
 
-		for _, format.guess = range []bool{false, true} {
-			if table, err = laketest.Open(t, format, path, "", nil); err == nil {
-				_, err = laketest.Rows(t, table, laketest.Request(t, table))
-			}
-			if err != nil && (!format.guess || strings.Contains(err.Error(), "INTERNAL_ERROR")) {
-				t.Fatal(err)
-			}
+		if table, err = laketest.Open(t, format, path, "", nil); err == nil {
+			_, err = laketest.Rows(t, table, laketest.Request(t, table))
+		}
+		guessed, guessErr := guess(t, options{"a": text})
+		if guessErr == nil {
+			_, guessErr = laketest.Rows(t, guessed, laketest.Request(t, guessed))
+		}
+		if errors.Is(err, sqlerr.Internal) || errors.Is(guessErr, sqlerr.Internal) {
+			t.Fatal(err, guessErr)
 		}
 	})
 }

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/lines"
+	"github.com/carbidesql/carbide/internal/text"
 )
 
 const (
@@ -37,29 +39,38 @@ func fitOf(d dialect, sample [][]byte) fit {
 	return best
 }
 
-// guessDialect chooses the dialect that the first lines of the first file agree
-// on, and checks that all files start with the same header.
-func (f *format) guessDialect(ctx context.Context, all []*files.File, sample [][]byte) error {
+// Guess returns the format for files that come without a word on how to read
+// them. They have a header, the same in all; their types are inferred, and
+// their dialect is the one that the first lines agree on.
+func Guess(ctx context.Context, all []*files.File, options files.Options) (files.Format, error) {
+	f, err := newFormat(options, true)
+	if _, given := options.Get("sep", "delimiter", "quote", "escape", "header"); given || err != nil {
+		return f, err
+	}
+	all, sample, err := firstSample(ctx, all)
+	if err != nil || sample == nil {
+		return f, err
+	}
 	best, err := bestFit(sample)
 	if err == nil {
-		f.dialect = best.dialect
 		err = best.checkHeader(sample)
 	}
 	if err != nil {
-		return all[0].Failed(err)
+		return nil, all[0].Failed(err)
 	}
+	f.dialect, f.guess = best.dialect, true
 	header, _ := f.split(sample[0])
-	return files.Parallel(ctx, len(all)-1, func(_, task int) error {
-		file := all[task+1]
+	return f, files.Parallel(ctx, len(all), func(_, task int) error {
+		file := all[task]
 		head, err := lines.Head(ctx, file)
-		if err != nil || head == nil || !f.header {
+		if err != nil || head == nil {
 			return err
 		}
 		line := head[:bytes.IndexAny(head, "\r\n")]
 		if names, _ := f.split(line); !slices.Equal(names, header) {
 			return file.Failed(fmt.Errorf("its header is `%s`, but that of %s is `%s`", lines.Excerpt(line), all[0].Path, lines.Excerpt(sample[0])))
 		}
-		return nil
+		return f.checkFooter(ctx, file)
 	})
 }
 
@@ -70,6 +81,13 @@ func bestFit(sample [][]byte) (fit, error) {
 		candidate := fitOf(dialect{string(separator), '"', '"'}, sample)
 		if other := fitOf(dialect{string(separator), '"', '\\'}, sample); other.agreeing > candidate.agreeing {
 			candidate = other
+		}
+		spaced := candidate.dialect
+		spaced.separator += " "
+		if names, _ := spaced.split(sample[0]); len(names) > 1 && !strings.Contains(strings.Join(names, ""), string(separator)) {
+			if other := fitOf(spaced, sample); other.width == len(names) && other.agreeing >= candidate.agreeing {
+				candidate = other
+			}
 		}
 		fits = append(fits, candidate)
 	}
@@ -106,10 +124,58 @@ func (f fit) checkHeader(sample [][]byte) error {
 	// A table saved with its index has a first column without a name.
 	padded := f.width > 1 && filled(sample[0]) <= 1 && (first[0] != "" || f.width > 2 || filled(sample[0]) == 0)
 	if len(first) >= f.width && !padded {
-		return nil
+		return f.checkSecondLine(sample)
 	}
 	return fmt.Errorf("its first line, `%s`, seems to be a title, not the header of a table of %d columns separated by %q. "+
 		"Remove what stands above the header", lines.Excerpt(sample[0]), f.width, f.separator)
+}
+
+// checkSecondLine refuses a line of names or units under the header: one that
+// has no number, though it has words above a column of nothing but numbers.
+func (f fit) checkSecondLine(sample [][]byte) error {
+	const fewestNumbers = 3
+	if len(sample) < 2+fewestNumbers {
+		return nil
+	}
+	isNumber := func(field string) bool {
+		_, ok := text.ParseDouble([]byte(field))
+		return ok
+	}
+	second, _ := f.split(sample[1])
+	if slices.ContainsFunc(second, isNumber) {
+		return nil
+	}
+	numbers := make([]int, len(second))
+	for _, line := range sample[2:] {
+		fields, _ := f.split(line)
+		for i, field := range fields[:min(len(fields), len(second))] {
+			numbers[i] += vector.Bit(isNumber(field))
+		}
+	}
+	for i, field := range second {
+		if field != "" && numbers[i] == len(sample)-2 && f.width > 1 {
+			return fmt.Errorf("its second line, `%s`, seems to belong to the header, since it has `%s` above a column of numbers. "+
+				"Leave one line of names. %s", lines.Excerpt(sample[1]), field, withSpark)
+		}
+	}
+	return nil
+}
+
+// checkFooter refuses a last line of totals, which a query would count twice.
+func (f *format) checkFooter(ctx context.Context, file *files.File) error {
+	tail, err := lines.Tail(ctx, file)
+	last := sampleLines(tail)
+	if len(last) < 2 {
+		return err
+	}
+	labelled := func(line []byte) bool {
+		fields, _ := f.split(line)
+		return slices.Contains([]string{"total", "totals", "grand total"}, strings.ToLower(strings.Trim(fields[0], ": ")))
+	}
+	if slices.IndexFunc(last, labelled) == len(last)-1 {
+		return file.Failed(fmt.Errorf("its last line, `%s`, seems to be a total of the others. Remove it. %s", lines.Excerpt(last[len(last)-1]), withSpark))
+	}
+	return nil
 }
 
 // checkRecords refuses what would have to be read by guesswork.
@@ -142,5 +208,5 @@ func isCode(number []byte) bool {
 func notUTF8(chunk []byte) error {
 	all := sampleLines(chunk)
 	return fmt.Errorf("it is not UTF-8, as on the line `%s`. Save it as UTF-8",
-		lines.Excerpt(all[slices.IndexFunc(all, func(text []byte) bool { return !utf8.Valid(text) })]))
+		lines.Excerpt(all[slices.IndexFunc(all, func(line []byte) bool { return !utf8.Valid(line) })]))
 }

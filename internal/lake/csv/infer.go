@@ -21,24 +21,9 @@ import (
 const maxColumns = 20480
 
 func (f *format) Infer(ctx context.Context, all []*files.File, settings *conf.Settings) ([]types.Field, error) {
-	var sample [][]byte
-	for len(all) > 0 {
-		head, err := lines.Head(ctx, all[0])
-		if err != nil {
-			return nil, err
-		}
-		if sample = sampleLines(head); sample != nil {
-			break
-		}
-		all = all[1:]
-	}
-	if sample == nil {
-		return []types.Field{}, nil
-	}
-	if f.guess {
-		if err := f.guessDialect(ctx, all, sample); err != nil {
-			return nil, err
-		}
+	all, sample, err := firstSample(ctx, all)
+	if err != nil || sample == nil {
+		return []types.Field{}, err
 	}
 	first, _ := f.split(lines.AppendRepaired(nil, sample[0]))
 	if len(first) > maxColumns {
@@ -66,7 +51,17 @@ func (f *format) Infer(ctx context.Context, all []*files.File, settings *conf.Se
 	return schema, nil
 }
 
-// sampleLines returns the lines of a file's head that are not blank.
+// firstSample returns the files from the first on that is not blank, and its first lines.
+func firstSample(ctx context.Context, all []*files.File) ([]*files.File, [][]byte, error) {
+	for ; len(all) > 0; all = all[1:] {
+		if head, err := lines.Head(ctx, all[0]); err != nil || head != nil {
+			return all, sampleLines(head), err
+		}
+	}
+	return nil, nil, nil
+}
+
+// sampleLines returns the lines of a chunk that are not blank.
 func sampleLines(head []byte) (sample [][]byte) {
 	for len(head) > 0 {
 		end := bytes.IndexAny(head, "\r\n")

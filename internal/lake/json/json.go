@@ -35,7 +35,7 @@ func New(options files.Options) (files.Format, error) { return newFormat(options
 
 // Guess returns the format for files that come without a word on how to read
 // them. It refuses those that are not JSON lines throughout.
-func Guess(options files.Options) (files.Format, error) {
+func Guess(_ context.Context, _ []*files.File, options files.Options) (files.Format, error) {
 	f, err := newFormat(options)
 	f.strict = true
 	return f, err

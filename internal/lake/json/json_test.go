@@ -89,7 +89,7 @@ func TestInference(t *testing.T) {
 }
 
 func TestGuessRefusesWhatIsNotJSONLines(t *testing.T) {
-	format, err := Guess(files.NewOptions(nil))
+	format, err := Guess(t.Context(), nil, files.NewOptions(nil))
 	laketest.Must(t, err)
 	for _, text := range []string{"{\n  \"a\": 1\n}", `{"a":1}{"a":2}`} {
 		_, err := laketest.Open(t, format, laketest.File(t, text), "", nil)

@@ -44,10 +44,7 @@ func (s Sizes) Survey[S Surveyor](ctx context.Context, all []*files.File, newSur
 
 // Head returns a copy of the first lines of a file, passing over blank ones at its start.
 func Head(ctx context.Context, file *files.File) (head []byte, err error) {
-	account := files.PlanningMemory("Reading " + file.Path)
-	defer account.Close()
-	defer sqlerr.Recover(&err)
-	err = Sizes{Chunk: headBytes}.NewChunker(account, nil).Read(ctx, Whole(file), func(chunk []byte) error {
+	err = peek(ctx, Whole(file), func(chunk []byte) error {
 		for end := lineEnd(chunk, 0); end > 0; end = lineEnd(chunk, 0) {
 			if !Blank(chunk[:end]) {
 				head = bytes.Clone(chunk)
@@ -58,6 +55,24 @@ func Head(ctx context.Context, file *files.File) (head []byte, err error) {
 		return nil
 	})
 	return head, err
+}
+
+// Tail returns a copy of the last lines of a file, or none if it is compressed.
+func Tail(ctx context.Context, file *files.File) (tail []byte, err error) {
+	if decompressorOf(file) == nil {
+		err = peek(ctx, Split{file, max(file.Size-overrun, 0), file.Size}, func(chunk []byte) error {
+			tail = append(tail, chunk...)
+			return nil
+		})
+	}
+	return tail, err
+}
+
+func peek(ctx context.Context, split Split, use func(chunk []byte) error) (err error) {
+	account := files.PlanningMemory("Reading " + split.File.Path)
+	defer account.Close()
+	defer sqlerr.Recover(&err)
+	return Sizes{Chunk: headBytes}.NewChunker(account, nil).Read(ctx, split, use)
 }
 
 // Blank reports whether a line has only spaces and control characters.
