@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import signal
 import subprocess
 
@@ -111,3 +112,13 @@ def test_ctrl_c_cancels(binary):
             assert "OPERATION_CANCELED" in process.stderr.read()
         finally:
             process.kill()
+
+
+def test_the_demo_reads_little_of_its_lake_and_removes_it(carbide, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    done = carbide("demo")
+    assert (done.returncode, done.stderr) == (0, "")
+    for words in "|service", "BroadcastHashJoin", "PartitionFilters", "PushedFilters":
+        assert words in done.stdout
+    assert 0 < float(re.search(r"on disk \((.+)%\)", done.stdout)[1]) < 15
+    assert not list(tmp_path.iterdir())

@@ -41,6 +41,6 @@ func newCommand() *cobra.Command {
 	}
 	options := &engineOptions{}
 	options.declare(root)
-	root.AddCommand(newSQLCommand(options), newServeCommand(options))
+	root.AddCommand(newSQLCommand(options), newServeCommand(options), newDemoCommand(options))
 	return root
 }

@@ -13,10 +13,7 @@ const maxTableBytes = 256 << 20
 
 // Table runs the query for its first rows, and returns them as text.
 func (q *Query) Table(ctx context.Context, rows int) (render.Table, error) {
-	var table render.Table
-	for _, field := range q.Schema() {
-		table.Names = append(table.Names, field.Name)
-	}
+	table := render.NewTable(q.Schema())
 	formatter, size := render.NewFormatter(q.settings.TimeZone), 0
 	_, err := q.Limit(int64(rows)+1).Run(ctx, func(batch *vector.Batch) error {
 		for row := range batch.Len {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/carbidesql/carbide/internal/column/types"
 )
 
 // Table lays rows out as DataFrame.show does.
@@ -16,6 +18,15 @@ type Table struct {
 	Vertical bool
 	// More says that the result has rows beyond these.
 	More bool
+}
+
+// NewTable returns a table without rows.
+func NewTable(schema []types.Field) Table {
+	table := Table{Names: make([]string, len(schema))}
+	for i, field := range schema {
+		table.Names[i] = field.Name
+	}
+	return table
 }
 
 const narrowestColumn = 3
