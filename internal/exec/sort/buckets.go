@@ -16,9 +16,6 @@ const (
 	// leastPart is the fewest rows that a run should give the average bucket.
 	leastPart        = 32
 	samplesPerBucket = 16
-	// morselBatches is the most that a morsel should hold. A writer makes a file of each.
-	morselBatches    = 256
-	morselsPerThread = 4
 )
 
 // Ties says whether rows with equal keys must share a bucket.
@@ -212,17 +209,6 @@ func (b *Buckets) Len() int { return len(b.starts) - 1 }
 
 // Start returns the number of rows before a bucket; Start(Len()) is the total.
 func (b *Buckets) Start(bucket int) int { return b.starts[bucket] }
-
-// Morsels returns how many morsels to read the buckets in.
-func (b *Buckets) Morsels() int {
-	op := b.rows.op
-	return min(b.Len(), b.rows.count, max(morselsPerThread*op.Threads, b.rows.count/(morselBatches*op.Settings.BatchRows)))
-}
-
-// OfMorsel returns the buckets of a morsel, from first up to end.
-func (b *Buckets) OfMorsel(morsel int) (first, end int) {
-	return morsel * b.Len() / b.Morsels(), (morsel + 1) * b.Len() / b.Morsels()
-}
 
 // Reader loads buckets for one worker.
 type Reader struct {

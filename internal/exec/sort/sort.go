@@ -52,29 +52,27 @@ func (o *ordering) stream(rows *Rows, first, end int) (pipeline.Stream, error) {
 	if err != nil {
 		return pipeline.Stream{}, err
 	}
-	return op.Morsels(buckets.Morsels(), func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
+	return op.Morsels(buckets.Len(), func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
 		reader := buckets.NewReader()
 		out := &vector.Batch{}
 		for _, column := range o.output {
 			out.Columns = append(out.Columns, vector.New(op.Memory, rows.types[column]))
 		}
-		return func(morsel int) error {
-			for bucket, last := buckets.OfMorsel(morsel); bucket < last; bucket++ {
-				start := buckets.Start(bucket)
-				from, to := max(first, start)-start, min(end, buckets.Start(bucket+1))-start
-				if from >= to {
-					continue
+		return func(bucket int) error {
+			start := buckets.Start(bucket)
+			from, to := max(first, start)-start, min(end, buckets.Start(bucket+1))-start
+			if from >= to {
+				return nil
+			}
+			reader.Load(bucket)
+			reader.Refine(reader.Batch, o.keys)
+			for ; from < to; from += out.Len {
+				out.Len = min(to-from, op.Settings.BatchRows)
+				for i, column := range o.output {
+					out.Columns[i].Gather(reader.Batch.Columns[column], reader.Order()[from:from+out.Len])
 				}
-				reader.Load(bucket)
-				reader.Refine(reader.Batch, o.keys)
-				for ; from < to; from += out.Len {
-					out.Len = min(to-from, op.Settings.BatchRows)
-					for i, column := range o.output {
-						out.Columns[i].Gather(reader.Batch.Columns[column], reader.Order()[from:from+out.Len])
-					}
-					if err := next(out); err != nil {
-						return err
-					}
+				if err := next(out); err != nil {
+					return err
 				}
 			}
 			return nil

@@ -70,9 +70,12 @@ func (o *operator) streamPartitions(rows *sort.Rows) (pipeline.Stream, error) {
 	if err != nil {
 		return pipeline.Stream{}, err
 	}
-	return o.Morsels(buckets.Morsels(), func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
+	return o.Morsels(buckets.Len(), func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
 		reader, out := buckets.NewReader(), o.newEmitter(next)
-		read := func(bucket int) error {
+		return func(bucket int) error {
+			if buckets.Start(bucket) == buckets.Start(bucket+1) {
+				return nil
+			}
 			account := o.Memory.Open("Window")
 			defer account.Close()
 			reader.Load(bucket)
@@ -86,17 +89,6 @@ func (o *operator) streamPartitions(rows *sort.Rows) (pipeline.Stream, error) {
 				return err
 			}
 			return out.emit(results, 0, s.rows)
-		}
-		return func(morsel int) error {
-			for bucket, end := buckets.OfMorsel(morsel); bucket < end; bucket++ {
-				if buckets.Start(bucket) == buckets.Start(bucket+1) {
-					continue
-				}
-				if err := read(bucket); err != nil {
-					return err
-				}
-			}
-			return nil
 		}, nil
 	}), nil
 }
@@ -108,25 +100,23 @@ func (o *operator) streamWhole(rows *sort.Rows) (pipeline.Stream, error) {
 	if err != nil {
 		return pipeline.Stream{}, err
 	}
-	if buckets.Morsels() == 0 {
+	all := buckets.All()
+	if all.Len == 0 {
 		return pipeline.Stream{}, nil
 	}
-	all := buckets.All()
 	s := newSorted(o.Memory, all, o.Memory.Make[uint32](all.Len))
 	clear(s.partitions.starts)
 	s.partitions.starts[0] = true
-	err = o.Parallel(buckets.Morsels(), func(_, morsel int) error {
+	err = o.Parallel(buckets.Len(), func(_, bucket int) error {
 		sorter, view := sort.NewSorter(o.Memory), vector.NewBatch(o.Memory, o.layout.Types())
 		defer sorter.Free()
-		for bucket, last := buckets.OfMorsel(morsel); bucket < last; bucket++ {
-			first, end := buckets.Start(bucket), buckets.Start(bucket+1)
-			view.Slice(all, first, end)
-			sorter.Reset(view.Len)
-			sorter.Refine(view, o.order)
-			sorter.MarkStarts(s.peers.starts[first:end])
-			for i, row := range sorter.Order() {
-				s.order[first+i] = uint32(first) + row
-			}
+		first, end := buckets.Start(bucket), buckets.Start(bucket+1)
+		view.Slice(all, first, end)
+		sorter.Reset(view.Len)
+		sorter.Refine(view, o.order)
+		sorter.MarkStarts(s.peers.starts[first:end])
+		for i, row := range sorter.Order() {
+			s.order[first+i] = uint32(first) + row
 		}
 		return nil
 	})
