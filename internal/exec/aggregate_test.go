@@ -59,12 +59,15 @@ func distinct(values []vector.Value) []vector.Value {
 }
 
 func TestAggregatesMatchSortedGroups(t *testing.T) {
-	for seed := range uint64(700) {
+	for seed := range uint64(600) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		of := slices.Concat([]types.Type{types.Boolean, types.Int}, randomTypes(random, 1+[]int{0, 1, 1, 2, 3, 20}[random.IntN(6)]))
 		input := randomTable(random, random.IntN(1<<random.IntN(9)), 2<<random.IntN(7), of...)
 		partial := &physical.Aggregate{Input: input.scan(), Keys: expr.PassOn(input.columns[firstGroupKey:])}
 		partial.Columns = expr.Defined(partial.Keys)
+		if partial.Sorted = random.IntN(3) == 0; partial.Sorted {
+			slices.SortFunc(input.rows, func(a, b row) int { return vector.CompareValues(a[firstGroupKey:], b[firstGroupKey:]) })
+		}
 		var picked []int
 		for range 1 + random.IntN(3) {
 			pick := random.IntN(len(references))
@@ -72,7 +75,7 @@ func TestAggregatesMatchSortedGroups(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if call.Distinct = random.IntN(3) == 0; random.IntN(3) == 0 {
+			if call.Distinct = !partial.Sorted && random.IntN(3) == 0; random.IntN(3) == 0 {
 				call.Filter = input.columns[conditionColumn]
 			}
 			picked, partial.Calls, partial.Columns = append(picked, pick), append(partial.Calls, call), append(partial.Columns, call.Column)

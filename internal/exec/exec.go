@@ -133,7 +133,7 @@ func (r *run) stream(plan physical.Plan) (pipeline.Stream, error) {
 		return r.extend(op, node.Input, generate(op, node))
 	case *physical.Exchange:
 		// The operator above partitions in memory; this only counts the rows.
-		return r.extend(op, node.Input, passOn)
+		return r.extend(op, node.Input, pipeline.PassOn)
 	case *physical.Union:
 		return r.union(op, node)
 	case *physical.Aggregate:
@@ -161,7 +161,7 @@ func (r *run) union(op *pipeline.Operator, node *physical.Union) (pipeline.Strea
 	branches := make([]pipeline.Stream, len(node.Branches))
 	for i, branch := range node.Branches {
 		var err error
-		if branches[i], err = r.extend(op, branch, passOn); err != nil {
+		if branches[i], err = r.extend(op, branch, pipeline.PassOn); err != nil {
 			return pipeline.Stream{}, err
 		}
 	}
@@ -172,12 +172,12 @@ func (r *run) aggregate(op *pipeline.Operator, final *physical.Aggregate) (pipel
 	exchange := final.Input.(*physical.Exchange)
 	node := exchange.Input.(*physical.Aggregate)
 	moved, first := r.operator(exchange), r.operator(node)
-	partial, err := r.consume(node.Input, func(rows pipeline.Stream) (*aggregate.Partial, error) { return aggregate.Combine(first, node, rows) })
-	if err != nil {
-		return pipeline.Stream{}, err
+	phases := aggregate.Phases{Partial: first, Exchange: moved, Final: op}
+	if node.Sorted {
+		rows, err := r.stream(node.Input)
+		return aggregate.Sorted(phases, node, rows), err
 	}
-	moved.Metrics.Add(metrics.OutputRows, first.Metrics.Get(metrics.OutputRows))
-	return partial.Finish(op), nil
+	return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return aggregate.Hashed(phases, node, rows) })
 }
 
 func (r *run) join(op *pipeline.Operator, node *physical.Join) (pipeline.Stream, error) {

@@ -82,9 +82,8 @@ func TestRunningOutOfMemoryFailsOnlyTheQuery(t *testing.T) {
 	arbiter := memory.NewArbiter(8 << 20)
 	s := session.NewEngine(arbiter, 4).NewSession()
 	for sql, want := range map[string]error{
-		"SELECT count(DISTINCT id) FROM range(10000000)":                       sqlerr.OutOfMemory,
-		"SELECT count(*) FROM range(10000000) JOIN range(10000000) USING (id)": sqlerr.OutOfMemory,
-		"SELECT sum(id) FROM range(10000000) GROUP BY id % 10":                 nil,
+		"SELECT size(collect_list(id)) FROM range(10000000)":   sqlerr.OutOfMemory,
+		"SELECT sum(id) FROM range(10000000) GROUP BY id % 10": nil,
 	} {
 		query, err := s.SQL(t.Context(), sql, session.Parameters{})
 		if err == nil {

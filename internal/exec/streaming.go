@@ -8,8 +8,6 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/physical"
 )
 
-func passOn(_ *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) { return next, nil }
-
 func filter(op *pipeline.Operator, node *physical.Filter) pipeline.Step {
 	return func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) {
 		predicate, err := eval.NewPredicate(op.Memory, node.Input.Output(), node.Terms)

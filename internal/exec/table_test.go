@@ -3,7 +3,9 @@ package exec_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -88,9 +90,25 @@ func (t *table) dropped(r row) bool {
 	})
 }
 
+var spillFolder string
+
+func TestMain(m *testing.M) {
+	var err error
+	if spillFolder, err = os.MkdirTemp("", "spill"); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+	if err := os.Remove(spillFolder); err != nil {
+		log.Fatal("spill files were left behind: ", err)
+	}
+}
+
 func runPlan(t *testing.T, random *rand.Rand, plan physical.Plan) (rows []row, err error) {
 	settings := conf.Default()
 	settings.BatchRows = 1 + random.IntN(30)
+	if random.IntN(2) == 0 {
+		settings.OperatorMemory, settings.SpillFolder = 1<<random.IntN(20), spillFolder
+	}
 	resources := exec.Resources{Memory: memorytest.Arbiter(t), Threads: 1 + random.IntN(4)}
 	_, err = exec.Run(t.Context(), plan, settings, resources, func(b *vector.Batch) error {
 		for i := range b.Len {

@@ -79,24 +79,66 @@ func extendChains[T any](states states[chain], values []T, arena *memory.Arena) 
 	}
 }
 
-// collecting returns a fold that collects its first argument, and lacks a finish.
-func collecting(h *holder) fold[chain] {
+// collectList returns a fold that collects its first argument into an array.
+func collectList(h *holder) fold[chain] {
 	return fold[chain]{
-		update: func(states states[chain], args []*vector.Vector) {
-			switch v := h.plain(args[0]); v.Layout.Width() {
-			case 1:
-				extendChains(states, v.Values[uint8](), &h.arena)
-			case 2:
-				extendChains(states, v.Values[uint16](), &h.arena)
-			case 4:
-				extendChains(states, v.Values[uint32](), &h.arena)
-			case 8:
-				extendChains(states, v.Values[uint64](), &h.arena)
-			default:
-				extendChains(states, h.keep(v.Values[cell]()), &h.arena)
-			}
-		},
-		merge: (*chain).merge,
+		update: func(states states[chain], args []*vector.Vector) { h.extend(states, args[0]) },
+		merge:  (*chain).merge,
+		finish: h.list,
+		save:   func(states states[chain], saved []*vector.Vector) error { return h.list(states, saved[0]) },
+		load:   func(states states[chain], saved []*vector.Vector) { h.unlist(states, saved[0]) },
+	}
+}
+
+func (h *holder) extend(states states[chain], values *vector.Vector) {
+	switch v := h.plain(values); v.Layout.Width() {
+	case 1:
+		extendChains(states, v.Values[uint8](), &h.arena)
+	case 2:
+		extendChains(states, v.Values[uint16](), &h.arena)
+	case 4:
+		extendChains(states, v.Values[uint32](), &h.arena)
+	case 8:
+		extendChains(states, v.Values[uint64](), &h.arena)
+	default:
+		extendChains(states, h.keep(v.Values[cell]()), &h.arena)
+	}
+}
+
+func (h *holder) list(states states[chain], out *vector.Vector) error {
+	spans, total := out.Values[vector.Span](), 0
+	for i := range spans {
+		n := states.at(i).len()
+		spans[i] = vector.Span{Offset: uint32(total), Len: uint32(n)}
+		if total += n; total >= 1<<31 {
+			return sqlerr.Unsupported.New("The arrays of one batch cannot hold 2^31 elements or more.")
+		}
+	}
+	h.fillPlain(out.Children()[0], total, func(elements *vector.Vector) {
+		bytes, width := elements.Bytes(), elements.Layout.Width()
+		for i, span := range spans {
+			states.at(i).copyTo(bytes[int(span.Offset)*width:int(span.Offset+span.Len)*width], width)
+		}
+	})
+	return nil
+}
+
+// unlist makes each array the one link of an empty chain.
+func (h *holder) unlist(states states[chain], lists *vector.Vector) {
+	elements := h.plain(lists.Children()[0])
+	bytes, width := elements.Bytes(), elements.Layout.Width()
+	for i, span := range lists.Values[vector.Span]() {
+		if span.Len == 0 {
+			continue
+		}
+		size := int(span.Len) * width
+		link := h.arena.Words(int(linkHeader) + size)
+		*link.As[chain](), *states.at(i) = chain{}, chain{link, span.Len, span.Len}
+		copy((link + linkHeader).Slice[byte](size), bytes[int(span.Offset)*width:])
+		for e := 0; h.holdsViews() && e < int(span.Len); e++ {
+			view := (link + linkHeader + memory.Address(e*width)).As[cell]()
+			*view = view.Keep(&h.arena)
+		}
 	}
 }
 
@@ -120,6 +162,7 @@ func bindCollect(r *Request) (*Aggregate, error) {
 	}
 	t := r.Args[0].Type
 	bound := Aggregate{Bound: Bound{Name: "collect_list", Args: []types.Type{t}, Result: types.Array(t, false)}, Growing: true}
+	bound.Saved = []types.Type{bound.Result}
 	list := newAggregate(bound, func(account *memory.Account) fold[chain] { return collectList(newHolder(account, t)) })
 	if r.Name != "collect_set" {
 		return list, nil
@@ -135,29 +178,7 @@ func containsMap(t types.Type) bool {
 	return t.Kind == types.MapKind || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return containsMap(f.Type) })
 }
 
-func collectList(h *holder) fold[chain] {
-	f := collecting(h)
-	f.finish = func(states states[chain], out *vector.Vector) error {
-		spans, total := out.Values[vector.Span](), 0
-		for i := range spans {
-			n := states.at(i).len()
-			spans[i] = vector.Span{Offset: uint32(total), Len: uint32(n)}
-			if total += n; total >= 1<<31 {
-				return sqlerr.Unsupported.New("The arrays of one batch cannot hold 2^31 elements or more.")
-			}
-		}
-		h.fillPlain(out.Children()[0], total, func(elements *vector.Vector) {
-			bytes, width := elements.Bytes(), elements.Layout.Width()
-			for i, span := range spans {
-				states.at(i).copyTo(bytes[int(span.Offset)*width:int(span.Offset+span.Len)*width], width)
-			}
-		})
-		return nil
-	}
-	return f
-}
-
-// collectSet removes duplicates at the end. Only windows use it: grouping goes through OverDistinct.
+// collectSet removes duplicates at the end. Hash aggregation goes instead through OverDistinct.
 func collectSet(account *memory.Account, t types.Type) fold[chain] {
 	f := collectList(newHolder(account, t))
 	finishList, lists := f.finish, vector.New(account, types.Array(t, false))

@@ -27,7 +27,7 @@ func bindCount(r *Request) (*Aggregate, error) {
 		args[i] = arg.Type
 	}
 	return &Aggregate{
-		Bound: Bound{Name: "count", Args: args, Result: types.Long}, StateSize: 8, Commutative: true,
+		Bound: Bound{Name: "count", Args: args, Result: types.Long}, StateSize: 8, Saved: savedWords(8), Commutative: true,
 		NewAccumulator: func(account *memory.Account) Accumulator { return &rowCounter{account: account} },
 	}, nil
 }
@@ -37,7 +37,7 @@ func bindCountIf(r *Request) (*Aggregate, error) {
 		return nil, err
 	}
 	return &Aggregate{
-		Bound: Bound{Name: "count_if", Args: []types.Type{types.Boolean}, Result: types.Long}, StateSize: 8, Commutative: true,
+		Bound: Bound{Name: "count_if", Args: []types.Type{types.Boolean}, Result: types.Long}, StateSize: 8, Saved: savedWords(8), Commutative: true,
 		NewAccumulator: func(account *memory.Account) Accumulator {
 			return &rowCounter{account: account, condition: vector.New(account, types.Boolean)}
 		},

@@ -71,7 +71,8 @@ func newExtreme(name string, t types.Type, wins direction) *Aggregate {
 	case layout == types.Float64Layout:
 		return newAggregate(bound, stateless(floatExtreme[float64](flip)))
 	default:
-		return newAggregate(bound, func(account *memory.Account) fold[slot] { return heldExtreme(newHolder(account, t), wins) })
+		bound.Saved = savedSlots(t)
+		return newAggregate(bound, func(account *memory.Account) fold[slot] { return heldExtreme(newHolder(account, t).ordering(), wins) })
 	}
 }
 
@@ -171,6 +172,5 @@ func heldExtreme(h *holder, wins direction) fold[slot] {
 				offer(into, from.value)
 			}
 		},
-		finish: finishSlots(h, func(state *slot) *slot { return state }),
-	}
+	}.withSlots(wholeSlot(h))
 }

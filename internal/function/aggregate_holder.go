@@ -43,6 +43,12 @@ func newHolder(account *memory.Account, t types.Type) *holder {
 	return &holder{account: account, layout: t.Layout(), arena: account.NewArena(), packed: vector.New(account, types.Binary)}
 }
 
+// ordering makes the holder's nested values compare as Spark's do, in which -0.0 is 0.0.
+func (h *holder) ordering() *holder {
+	h.encoder.OneZero = true
+	return h
+}
+
 func (h *holder) holdsViews() bool { return h.layout >= types.ViewLayout }
 
 // plain returns a flat vector as it is or, if it is nested, packed.
@@ -136,26 +142,24 @@ func (h *holder) put(s *slot, cells []cell, nulls []bool, i int) {
 	}
 }
 
-func finishSlots[S any](h *holder, slotOf func(*S) *slot) func(states[S], *vector.Vector) error {
-	return func(states states[S], out *vector.Vector) error {
-		h.fillPlain(out, len(states.rows), func(out *vector.Vector) {
-			width := out.Layout.Width()
-			for i := range states.rows {
-				s := slotOf(states.at(i))
-				switch {
-				case s.status != holdsValue:
-					out.SetNull(i)
-				case out.Layout == types.ViewLayout:
-					out.Values[cell]()[i] = s.value.Keep(out.Arena())
-				case out.Layout == types.Float32Layout:
-					out.Values[float32]()[i] = float32(packed.FromOrderedBits(s.value.Head))
-				case out.Layout == types.Float64Layout:
-					out.Values[float64]()[i] = packed.FromOrderedBits(s.value.Head)
-				default:
-					copy(out.Bytes()[i*width:], memory.AddressOf(&s.value).Slice[byte](width))
-				}
+// finish resets out to the slot's value in each state.
+func (in slotIn[S]) finish(states states[S], out *vector.Vector) error {
+	in.holder.fillPlain(out, len(states.rows), func(out *vector.Vector) {
+		width := out.Layout.Width()
+		for i := range states.rows {
+			switch s := in.of(states.at(i)); {
+			case s.status != holdsValue:
+				out.SetNull(i)
+			case out.Layout == types.ViewLayout:
+				out.Values[cell]()[i] = s.value.Keep(out.Arena())
+			case out.Layout == types.Float32Layout:
+				out.Values[float32]()[i] = float32(packed.FromOrderedBits(s.value.Head))
+			case out.Layout == types.Float64Layout:
+				out.Values[float64]()[i] = packed.FromOrderedBits(s.value.Head)
+			default:
+				copy(out.Bytes()[i*width:], memory.AddressOf(&s.value).Slice[byte](width))
 			}
-		})
-		return nil
-	}
+		}
+	})
+	return nil
 }

@@ -74,8 +74,9 @@ func newPercentile(r *Request, bound Bound, fractions []float64) (*Aggregate, er
 	}
 	_, err := r.wantDoubles(1)
 	bound.Nullable = true
-	return newAggregate(Aggregate{Bound: bound, Growing: true, Commutative: true}, func(account *memory.Account) fold[chain] {
-		f := collecting(newHolder(account, types.Double))
+	saved := []types.Type{types.Array(types.Double, false)}
+	return newAggregate(Aggregate{Bound: bound, Saved: saved, Growing: true, Commutative: true}, func(account *memory.Account) fold[chain] {
+		f := collectList(newHolder(account, types.Double))
 		var ranks []uint64
 		f.finish = func(states states[chain], out *vector.Vector) error {
 			results := out

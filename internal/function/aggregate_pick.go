@@ -34,7 +34,7 @@ func bindPick(name string) func(*Request) (*Aggregate, error) {
 			return nil, err
 		}
 		t := r.Args[0].Type
-		bound := Aggregate{Bound: Bound{Name: name, Args: []types.Type{t}, Result: t, Nullable: true}, seesNulls: true}
+		bound := Aggregate{Bound: Bound{Name: name, Args: []types.Type{t}, Result: t, Nullable: true}, Saved: savedSlots(t), seesNulls: true}
 		if len(r.Args) == 2 {
 			if r.Args[1].Type.Kind != types.BooleanKind {
 				return nil, r.notAggregable(1, "a Boolean")
@@ -63,8 +63,7 @@ func pick(h *holder, last bool) fold[slot] {
 				h.assign(into, from)
 			}
 		},
-		finish: finishSlots(h, func(state *slot) *slot { return state }),
-	}
+	}.withSlots(wholeSlot(h))
 }
 
 type rankedSlot struct{ value, rank slot }
@@ -76,8 +75,9 @@ func bindPickBy(wins direction) func(*Request) (*Aggregate, error) {
 		}
 		value, rank := r.Args[0].Type, r.Args[1].Type
 		bound := Aggregate{Bound: Bound{Name: r.Name, Args: []types.Type{value, rank}, Result: value, Nullable: true}, seesNulls: true}
+		bound.Saved = savedSlots(value, rank)
 		return newAggregate(bound, func(account *memory.Account) fold[rankedSlot] {
-			return pickBy(newHolder(account, value), newHolder(account, rank), wins)
+			return pickBy(newHolder(account, value), newHolder(account, rank).ordering(), wins)
 		}), r.wantOrderable(1)
 	}
 }
@@ -104,6 +104,8 @@ func pickBy(values, ranks *holder, wins direction) fold[rankedSlot] {
 				values.assign(&into.value, &from.value)
 			}
 		},
-		finish: finishSlots(values, func(state *rankedSlot) *slot { return &state.value }),
-	}
+	}.withSlots(
+		slotIn[rankedSlot]{values, func(state *rankedSlot) *slot { return &state.value }},
+		slotIn[rankedSlot]{ranks, func(state *rankedSlot) *slot { return &state.rank }},
+	)
 }

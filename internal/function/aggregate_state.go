@@ -9,7 +9,7 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-// fold is an aggregate function in four steps over a state S. The first two are
+// fold is an aggregate function in steps over a state S. The first two are
 // whole-batch loops; the others run once per group.
 type fold[S any] struct {
 	// update takes flat arguments.
@@ -18,6 +18,9 @@ type fold[S any] struct {
 	updateOne func(state *S, args []*vector.Vector)
 	merge     func(into, from *S)
 	finish    func(states states[S], out *vector.Vector) error
+	// save and load are needed only if the state refers to other memory.
+	save func(states states[S], saved []*vector.Vector) error
+	load func(states states[S], saved []*vector.Vector)
 }
 
 // states is the state of each row of a batch.
@@ -31,6 +34,9 @@ func (s states[S]) at(i int) *S { return (s.rows[i] + s.offset).As[S]() }
 // newAggregate completes an aggregate from the fold that each worker makes.
 func newAggregate[S any](aggregate Aggregate, newFold func(*memory.Account) fold[S]) *Aggregate {
 	aggregate.StateSize = (int(unsafe.Sizeof(*new(S))) + 7) &^ 7
+	if aggregate.Saved == nil {
+		aggregate.Saved = savedWords(aggregate.StateSize)
+	}
 	aggregate.NewAccumulator = func(account *memory.Account) Accumulator {
 		return &folder[S]{
 			fold: newFold(account), account: account, skipsNulls: !aggregate.seesNulls,

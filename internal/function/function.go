@@ -121,6 +121,8 @@ type Aggregate struct {
 	// StateSize is the bytes of one group's state, a multiple of 8. A state of
 	// zero bytes has seen no row.
 	StateSize int
+	// Saved are the columns in which states leave memory.
+	Saved []types.Type
 	// Growing means that a state collects its input, as collect_list's does.
 	Growing bool
 	// IgnoresDuplicates means that DISTINCT makes no difference.
@@ -150,6 +152,10 @@ type Accumulator interface {
 	// Finish resets out to the result of each state, and leaves the states
 	// usable. The results may refer to their memory.
 	Finish(rows []memory.Address, offset int, out *vector.Vector) error
+	// Save is Finish for the Saved columns.
+	Save(rows []memory.Address, offset int, saved []*vector.Vector) error
+	// Load turns empty states into copies of saved ones, whose columns are flat.
+	Load(rows []memory.Address, offset int, saved []*vector.Vector)
 }
 
 var registry = map[string]*Definition{}

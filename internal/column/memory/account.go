@@ -41,6 +41,9 @@ func (a *Account) Open(name string) *Account {
 	return child
 }
 
+// Name returns what the account is called in errors.
+func (a *Account) Name() string { return a.name }
+
 // Arbiter returns the budget that the account draws on.
 func (a *Account) Arbiter() *Arbiter { return a.arbiter }
 

@@ -1,23 +1,35 @@
-// Package aggregate runs hash aggregation in two phases. In the partial phase
-// each worker combines the rows it sees into groups that are partitioned by
-// hash; in the final phase each partition's groups are merged and finished.
+// Package aggregate groups rows and computes aggregate functions, in two phases.
 //
-// DISTINCT calls first go through a grouping of their own, keyed by the keys
-// and the arguments together, so one hot key still spreads over every core.
+// Hashed serves HashAggregate and ObjectHashAggregate, which differ in their
+// states. In the partial phase each worker combines the rows it sees into groups
+// that are partitioned by hash, and writes them out as a run whenever memory is
+// short; the final phase merges and finishes one partition at a time. DISTINCT
+// calls first go through a grouping of their own, keyed by the keys and the
+// arguments together, so one hot key still spreads over every core.
+//
+// Sorted serves SortAggregate, and holds one group at a time.
 package aggregate
 
 import (
-	"slices"
-
 	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/exec/pipeline"
-	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/physical"
 )
+
+// Phases are the three operators of an aggregation.
+type Phases struct{ Partial, Exchange, Final *pipeline.Operator }
+
+// moved counts what the partial phase handed to the final one.
+func (p Phases) moved(rows, bytes int) {
+	p.Partial.Metrics.Add(metrics.OutputRows, int64(rows))
+	p.Exchange.Metrics.Add(metrics.OutputRows, int64(rows))
+	p.Exchange.Metrics.Add(metrics.MovedBytes, int64(bytes))
+}
 
 // feed is the arguments of some calls, under one FILTER.
 type feed struct {
@@ -28,108 +40,34 @@ type feed struct {
 	distinct *grouping
 }
 
-// Partial is the outcome of the partial phase.
-type Partial struct {
-	groups *grouping
-	// weight is the input rows per group, where finishing has to visit them all.
-	weight int
+// target is where one worker's arguments go.
+type target interface {
+	// take gets the keys of the rows, and either one group for all or one for each.
+	take(f *feed, keys *vector.Batch, groups []memory.Address, args []*vector.Vector) error
 }
 
-// Combine runs the partial phase over the input.
-func Combine(op *pipeline.Operator, node *physical.Aggregate, input pipeline.Stream) (*Partial, error) {
-	groups, feeds := arrange(op, node)
-	sinks, err := op.Drain(input, func(w *pipeline.Worker) (*sink, error) { return newSink(op.Memory, w, node, groups, feeds) })
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range feeds {
-		if f.distinct == nil {
-			continue
-		}
-		unseen := &pipeline.Operator{Query: op.Query, Memory: f.distinct.account, Metrics: &metrics.Set{}}
-		_, err := op.Drain(f.distinct.finish(unseen, 1), func(w *pipeline.Worker) (distinctSink, error) {
-			return distinctSink{groups.part(w.Index), f.calls, &vector.Batch{}}, nil
-		})
-		if err != nil {
-			return nil, err
-		}
-		op.Metrics.Add(metrics.Time, unseen.Metrics.Get(metrics.Time))
-		f.distinct.account.Close()
-	}
-	read, made := 0, 0
-	for _, s := range sinks {
-		read += s.rows
-	}
-	for _, p := range groups.parts {
-		if p != nil && p.table != nil {
-			made += p.table.store.rows
-			op.Metrics.Add(metrics.BypassedRows, int64(p.table.appended))
-		} else if p != nil && p.only != 0 {
-			made++
-		}
-	}
-	op.Metrics.Add(metrics.OutputRows, int64(made))
-	if slices.ContainsFunc(groups.functions, func(f *function.Aggregate) bool { return f.Growing }) {
-		return &Partial{groups, 1 + read/(made+1)}, nil
-	}
-	return &Partial{groups, 1}, nil
-}
-
-// Finish returns the stream of the final phase.
-func (p *Partial) Finish(op *pipeline.Operator) pipeline.Stream { return p.groups.finish(op, p.weight) }
-
-// arrange sorts the calls into feeds. DISTINCT calls with the same input share one.
-func arrange(op *pipeline.Operator, node *physical.Aggregate) (*grouping, []*feed) {
-	keyTypes := expr.Types(expr.Definitions(node.Keys))
-	functions := make([]*function.Aggregate, len(node.Calls))
-	var feeds []*feed
-	for i, call := range node.Calls {
-		functions[i] = call.Function
-		distinct := call.Distinct && !call.Function.IgnoresDuplicates
-		if call.Function.OverDistinct != nil {
-			functions[i], distinct = call.Function.OverDistinct, true
-		}
-		shared := slices.IndexFunc(feeds, func(f *feed) bool {
-			return distinct && f.distinct != nil && f.filter == nil && call.Filter == nil && slices.EqualFunc(f.args, call.Args, expr.Equal)
-		})
-		if shared >= 0 {
-			feeds[shared].calls = append(feeds[shared].calls, i)
-			continue
-		}
-		f := &feed{filter: call.Filter, args: call.Args, calls: []int{i}}
-		if distinct {
-			f.distinct = newGrouping(op, slices.Concat(keyTypes, expr.Types(call.Args)), nil)
-		}
-		feeds = append(feeds, f)
-	}
-	return newGrouping(op, keyTypes, functions), feeds
-}
-
-// sink is one worker's end of the input.
-type sink struct {
+// feeder computes the keys and arguments for one worker.
+type feeder struct {
 	account *memory.Account
-	worker  int
-	part    *part
+	target  target
 	// projection computes the keys, then the arguments of the feeds without a filter.
 	projection *eval.Projection
 	feeds      []*feed
 	filters    []*filtered // by feed, nil where it has none
-	// grouped is false when the DISTINCT feeds will bring every key anyway.
-	grouped        bool
-	keys, combined vector.Batch
-	rows           int
+	keys       vector.Batch
+	args       []*vector.Vector
 }
 
-func newSink(account *memory.Account, w *pipeline.Worker, node *physical.Aggregate, groups *grouping, feeds []*feed) (*sink, error) {
-	s := &sink{account: account, worker: w.Index, part: groups.part(w.Index), feeds: feeds, filters: make([]*filtered, len(feeds))}
-	s.grouped = len(feeds) == 0
+func keyTypes(node *physical.Aggregate) []types.Type { return expr.Types(expr.Definitions(node.Keys)) }
+
+func newFeeder(account *memory.Account, node *physical.Aggregate, feeds []*feed, to target) (_ *feeder, err error) {
+	s := &feeder{account: account, target: to, feeds: feeds, filters: make([]*filtered, len(feeds))}
 	exprs := expr.Definitions(node.Keys)
-	var err error
+	s.keys.Columns = make([]*vector.Vector, len(exprs))
 	for i, f := range feeds {
-		s.grouped = s.grouped || f.distinct == nil || f.filter != nil
 		if f.filter == nil {
 			exprs = append(exprs, f.args...)
-		} else if s.filters[i], err = newFiltered(account, node.Input.Output(), groups.keyTypes, f); err != nil {
+		} else if s.filters[i], err = newFiltered(account, node.Input.Output(), keyTypes(node), f); err != nil {
 			return nil, err
 		}
 	}
@@ -137,55 +75,26 @@ func newSink(account *memory.Account, w *pipeline.Worker, node *physical.Aggrega
 	return s, err
 }
 
-func (s *sink) Push(in *vector.Batch) error {
+// compute sets the keys of a batch.
+func (s *feeder) compute(in *vector.Batch) error {
 	computed, err := s.projection.Eval(in)
-	if err != nil {
-		return err
+	if err == nil {
+		s.args, s.keys.Len = computed.Columns[copy(s.keys.Columns, computed.Columns):], in.Len
 	}
-	s.rows += in.Len
-	keyCount := len(s.part.keyTypes)
-	s.keys = vector.Batch{Columns: computed.Columns[:keyCount], Len: in.Len}
-	var groups []memory.Address
-	if s.grouped {
-		groups = s.part.groupsOf(&s.keys)
-	}
-	args := computed.Columns[keyCount:]
+	return err
+}
+
+// feed takes the batch that was last computed to its groups.
+func (s *feeder) feed(in *vector.Batch, groups []memory.Address) (err error) {
+	args := s.args
 	for i, f := range s.feeds {
 		if s.filters[i] != nil {
 			err = s.filters[i].push(s, f, in, groups)
 		} else {
-			err = s.deliver(f, &s.keys, groups, args[:len(f.args)])
+			err = s.target.take(f, &s.keys, groups, args[:len(f.args)])
 			args = args[len(f.args):]
 		}
 		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *sink) deliver(f *feed, keys *vector.Batch, groups []memory.Address, args []*vector.Vector) error {
-	if f.distinct == nil {
-		return s.part.update(f.calls[0], groups, keys.Len, args)
-	}
-	s.combined = vector.Batch{Columns: append(append(s.combined.Columns[:0], keys.Columns...), args...), Len: keys.Len}
-	f.distinct.part(s.worker).groupsOf(&s.combined)
-	return nil
-}
-
-// distinctSink takes the distinct keys and arguments to the calls that wanted them.
-type distinctSink struct {
-	part  *part
-	calls []int
-	keys  *vector.Batch
-}
-
-func (s distinctSink) Push(in *vector.Batch) error {
-	keyCount := len(s.part.keyTypes)
-	*s.keys = vector.Batch{Columns: in.Columns[:keyCount], Len: in.Len}
-	groups := s.part.groupsOf(s.keys)
-	for _, call := range s.calls {
-		if err := s.part.update(call, groups, in.Len, in.Columns[keyCount:]); err != nil {
 			return err
 		}
 	}

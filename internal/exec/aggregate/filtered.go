@@ -31,7 +31,7 @@ func newFiltered(account *memory.Account, input []*expr.Column, keyTypes []types
 	}, err
 }
 
-func (f *filtered) push(s *sink, to *feed, in *vector.Batch, groups []memory.Address) error {
+func (f *filtered) push(s *feeder, to *feed, in *vector.Batch, groups []memory.Address) error {
 	rows, err := f.predicate.Select(in)
 	if err != nil || len(rows) == 0 {
 		return err
@@ -42,9 +42,10 @@ func (f *filtered) push(s *sink, to *feed, in *vector.Batch, groups []memory.Add
 	}
 	if f.keys.Len = len(rows); to.distinct != nil {
 		f.keys.Gather(&s.keys, rows)
-	} else if groups != nil {
+	} else if len(groups) > 1 {
 		f.groups = s.account.Reuse(f.groups, len(rows))
 		vector.Take(f.groups, groups, rows)
+		groups = f.groups
 	}
-	return s.deliver(to, f.keys, f.groups, args.Columns)
+	return s.target.take(to, f.keys, groups, args.Columns)
 }

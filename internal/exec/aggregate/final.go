@@ -7,7 +7,6 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/exec/keys"
 	"github.com/carbidesql/carbide/internal/exec/pipeline"
-	"github.com/carbidesql/carbide/internal/function"
 )
 
 const (
@@ -16,104 +15,125 @@ const (
 	mergeRows  = 1024
 )
 
-// finish returns the stream of the keys and results. A morsel merges the
-// workers' rows of some partitions when it is read. Weight is the work that a
-// row stands for, in rows.
-func (g *grouping) finish(op *pipeline.Operator, weight int) pipeline.Stream {
-	if len(g.keyTypes) == 0 {
-		return op.Morsels(1, func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
-			return func(int) error { return g.newMerger(op, next).emitOnly() }, nil
-		})
+// finish returns the stream of a sealed grouping's keys with their results, or
+// their saved states. A morsel merges the workers' rows of some partitions when
+// it is read. Weight is the work that a row stands for, in rows.
+func (g *grouping) finish(op *pipeline.Operator, weight int, saved bool) pipeline.Stream {
+	open := func(next pipeline.Push) *emitter {
+		return g.newEmitter(next, saved, max(op.Settings.BatchRows/max(weight/64, 1), 1))
 	}
-	var stores []*store
-	repeats := false
-	for _, p := range g.parts {
-		if p != nil && p.table != nil {
-			repeats = repeats || p.table.repeats || len(stores) > 0
-			p.table.store.seal()
-			stores = append(stores, &p.table.store)
-			g.account.Free(p.table.index.slots)
-			g.account.Free(p.table.shortcut.cells)
-		}
+	switch {
+	case len(g.keyTypes) == 0:
+		return op.Morsels(1, func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
+			return func(int) error { return open(next).emitOnly() }, nil
+		})
+	case g.spilled():
+		return op.Morsels(partitions, func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
+			return newRestorer(open(next)).restore, nil
+		})
 	}
 	var sizes [partitions]int
 	ends, pending := []int{0}, 0
 	for partition := range sizes {
-		for _, s := range stores {
-			sizes[partition] += s.rowsIn(partition)
+		for _, p := range g.parts {
+			sizes[partition] += p.table.store.rowsIn(partition)
 		}
 		if pending += sizes[partition] * weight; pending >= morselRows || partition == partitions-1 && pending > 0 {
 			ends, pending = append(ends, partition+1), 0
 		}
 	}
 	return op.Morsels(len(ends)-1, func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
-		m := g.newMerger(op, next)
-		return func(morsel int) error {
-			m.groups = m.groups[:0]
-			for partition := ends[morsel]; partition < ends[morsel+1]; partition++ {
-				if err := m.collect(stores, partition, sizes[partition], repeats); err != nil {
-					return err
-				}
-			}
-			return m.emit(max(op.Settings.BatchRows/max(weight/64, 1), 1))
-		}, nil
+		m := &merger{
+			emitter: open(next), index: index{account: g.account, format: g.format}, repeats: len(g.parts) > 1 || g.parts[0].table.repeats,
+			rows: g.account.Make[memory.Address](mergeRows), firsts: g.account.Make[memory.Address](mergeRows),
+		}
+		return func(morsel int) error { return m.read(ends[morsel], sizes[ends[morsel]:ends[morsel+1]]) }, nil
 	})
 }
 
-// merger is one worker's state in the final phase.
-type merger struct {
+// emitter turns one worker's finished groups into batches.
+type emitter struct {
 	*grouping
-	next         pipeline.Push
-	accumulators []function.Accumulator
-	index        index
-	decoder      *keys.Decoder
-	out          *vector.Batch
+	next      pipeline.Push
+	batchRows int
+	states    *states
+	decoder   *keys.Decoder
+	write     func([]memory.Address, []*vector.Vector) error
+	out       *vector.Batch
+}
+
+func (g *grouping) newEmitter(next pipeline.Push, saved bool, batchRows int) *emitter {
+	e := &emitter{grouping: g, next: next, batchRows: batchRows, states: g.newStates(g.account, 0)}
+	if g.format != nil {
+		e.decoder, e.states.offset = g.format.NewDecoder(g.account), g.format.Size
+	}
+	columns := g.results
+	if e.write = e.states.finish; saved {
+		columns, e.write = g.saved, e.states.save
+	}
+	e.out = vector.NewBatch(g.account, slices.Concat(g.keyTypes, columns))
+	return e
+}
+
+func (e *emitter) emit(groups []memory.Address) error {
+	if e.decoder != nil {
+		e.decoder.Decode(groups, e.out.Columns[:len(e.keyTypes)])
+	}
+	if err := e.write(groups, e.out.Columns[len(e.keyTypes):]); err != nil {
+		return err
+	}
+	e.out.Len = len(groups)
+	return e.next(e.out)
+}
+
+// emitOnly merges and emits the one group of an aggregate without keys.
+func (e *emitter) emitOnly() error {
+	total := e.states.single()
+	for _, p := range e.parts {
+		if err := e.states.merge(total, p.only); err != nil {
+			return err
+		}
+	}
+	return e.emit(total)
+}
+
+// merger is one worker's state in the final phase of a grouping that is in memory.
+type merger struct {
+	*emitter
+	index   index
+	repeats bool // some key may have several rows
 	// groups are the rows that are the first with their key; later ones are merged into them.
 	groups, rows, firsts []memory.Address
 }
 
-func (g *grouping) newMerger(op *pipeline.Operator, next pipeline.Push) *merger {
-	columns := slices.Clone(g.keyTypes)
-	for _, f := range g.functions {
-		columns = append(columns, f.Result)
-	}
-	m := &merger{
-		grouping: g, next: next, accumulators: g.accumulators(g.account), out: vector.NewBatch(op.Memory, columns),
-		index: index{account: g.account, format: g.format},
-		rows:  g.account.Make[memory.Address](mergeRows)[:0], firsts: g.account.Make[memory.Address](mergeRows),
-	}
-	if g.format != nil {
-		m.decoder = g.format.NewDecoder(g.account)
-	}
-	return m
-}
-
-// collect adds a partition's groups to m.groups.
-func (m *merger) collect(stores []*store, partition, size int, repeats bool) error {
-	found := len(m.groups)
-	m.groups = m.account.Resize(m.groups, found+size)[:found]
-	if repeats {
-		m.index.reset(size)
-	}
-	for _, s := range stores {
-		for _, p := range s.pages[partition] {
-			for row := p.start; row < p.end; row += s.rowSize {
-				if m.rows = append(m.rows, row); len(m.rows) == mergeRows {
-					if err := m.merge(repeats); err != nil {
-						return err
-					}
-				}
+// read merges and emits some partitions, given their sizes.
+func (m *merger) read(first int, sizes []int) error {
+	m.groups = m.groups[:0]
+	for i, size := range sizes {
+		if size == 0 {
+			continue
+		}
+		found := len(m.groups)
+		m.groups = m.account.Resize(m.groups, found+size)[:found]
+		if m.repeats {
+			m.index.reset(size)
+		}
+		for _, p := range m.parts {
+			if err := p.table.store.batches(first+i, m.rows, m.merge); err != nil {
+				return err
 			}
 		}
 	}
-	return m.merge(repeats)
+	for groups := range slices.Chunk(m.groups, m.batchRows) {
+		if err := m.emit(groups); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// merge empties m.rows into the groups.
-func (m *merger) merge(repeats bool) error {
-	rows := m.rows
-	m.rows = m.rows[:0]
-	if !repeats {
+func (m *merger) merge(rows []memory.Address) error {
+	if !m.repeats {
 		m.groups = append(m.groups, rows...)
 		return nil
 	}
@@ -128,43 +148,5 @@ func (m *merger) merge(repeats bool) error {
 		repeated += vector.Bit(first != row)
 	}
 	m.groups = groups[:found]
-	for call, accumulator := range m.accumulators {
-		if err := accumulator.Merge(firsts[:repeated], rows[:repeated], m.format.Size+m.offsets[call]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *merger) emit(batchRows int) error {
-	for groups := range slices.Chunk(m.groups, batchRows) {
-		m.decoder.Decode(groups, m.out.Columns[:len(m.keyTypes)])
-		if err := m.push(groups, m.format.Size); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// emitOnly merges and emits the one group of an aggregate without keys.
-func (m *merger) emitOnly() error {
-	total := []memory.Address{m.emptyStates()}
-	for _, p := range m.parts {
-		for call := 0; p != nil && call < len(m.accumulators); call++ {
-			if err := m.accumulators[call].Merge(total, []memory.Address{p.only}, m.offsets[call]); err != nil {
-				return err
-			}
-		}
-	}
-	return m.push(total, 0)
-}
-
-func (m *merger) push(groups []memory.Address, keySize int) error {
-	for call, accumulator := range m.accumulators {
-		if err := accumulator.Finish(groups, keySize+m.offsets[call], m.out.Columns[len(m.keyTypes)+call]); err != nil {
-			return err
-		}
-	}
-	m.out.Len = len(groups)
-	return m.next(m.out)
+	return m.states.merge(firsts[:repeated], rows[:repeated])
 }

@@ -20,8 +20,13 @@ type store struct {
 	rowSize memory.Address
 	arena   memory.Arena
 	rows    int
+	text    int // bytes of long strings
 	open    [partitions]cursors
 	pages   [partitions][]page
+}
+
+func newStore(account *memory.Account, format *keys.Format, stateSize int) store {
+	return store{format: format, rowSize: memory.Address(format.Size + stateSize), arena: account.NewArena()}
 }
 
 // cursors are where a partition's next row and next long string go.
@@ -75,6 +80,7 @@ func (s *store) keep(view *vector.View, partition int) {
 	copy(open.text.Slice[byte](size), memory.Address(view.Tail).Slice[byte](size))
 	view.Tail = uint64(open.text)
 	open.text += memory.Address(size)
+	s.text += size
 }
 
 // seal trims each partition's last page to the rows in it.
@@ -84,6 +90,26 @@ func (s *store) seal() {
 			pages[len(pages)-1].end = s.open[partition].row
 		}
 	}
+}
+
+// batches lends visit the rows of a partition, as many at a time as buffer holds.
+func (s *store) batches(partition int, buffer []memory.Address, visit func([]memory.Address) error) error {
+	n := 0
+	for _, p := range s.pages[partition] {
+		for row := p.start; row < p.end; row += s.rowSize {
+			buffer[n] = row
+			if n++; n == len(buffer) {
+				if err := visit(buffer); err != nil {
+					return err
+				}
+				n = 0
+			}
+		}
+	}
+	if n == 0 {
+		return nil
+	}
+	return visit(buffer[:n])
 }
 
 func (s *store) rowsIn(partition int) (rows int) {

@@ -30,6 +30,9 @@ type table struct {
 	sketch   sketch
 	groups   []memory.Address
 
+	// affords reports whether the operator can take some bytes more.
+	affords func(bytes int) bool
+
 	limit     int  // the most rows to index
 	sought    int  // look-ups since the index was emptied
 	appending bool // without an index
@@ -38,13 +41,14 @@ type table struct {
 	reviewAt  int // the number of rows at which to consult the sketch
 }
 
-func newTable(account *memory.Account, format *keys.Format, stateSize int) *table {
+func newTable(account *memory.Account, format *keys.Format, stateSize int, affords func(int) bool) *table {
 	t := &table{
-		store:    store{format: format, rowSize: memory.Address(format.Size + stateSize), arena: account.NewArena()},
+		store:    newStore(account, format, stateSize),
 		index:    index{account: account, format: format},
 		encoder:  format.NewEncoder(account),
 		shortcut: shortcut{account: account},
 		limit:    cachedGroups,
+		affords:  affords,
 	}
 	t.index.reset(0)
 	return t
@@ -91,7 +95,7 @@ func (t *table) adapt(next int) {
 		if distinct <= moderateGroups {
 			tolerated = 1.5
 		}
-		if float64(t.store.rows) > tolerated*float64(distinct) && (t.appending || t.limit < 2*distinct) {
+		if float64(t.store.rows) > tolerated*float64(distinct) && (t.appending || t.limit < 2*distinct) && t.affords(40*distinct) {
 			t.appending, t.limit = false, max(3*distinct, cachedGroups)
 			t.index.grow(max(distinct+distinct/4, t.index.count))
 		}
@@ -99,8 +103,8 @@ func (t *table) adapt(next int) {
 	if t.appending || t.index.room() >= next {
 		return
 	}
-	if t.index.count+next <= t.limit || t.index.count == 0 {
-		t.index.grow(2 * (t.index.count + next))
+	if rows := t.index.count + next; rows <= cachedGroups || t.index.count == 0 || rows <= t.limit && t.affords(32*rows) {
+		t.index.grow(rows)
 		return
 	}
 	if !t.repeats {

@@ -13,12 +13,13 @@ type Decoder struct {
 	packed *vector.Vector
 }
 
-// NewDecoder returns a decoder of the format. No key may be encoded after it is used.
+// NewDecoder returns a decoder of the format.
 func (f *Format) NewDecoder(account *memory.Account) *Decoder {
 	return &Decoder{f, vector.New(account, types.Binary)}
 }
 
-// Decode resets the columns to the keys of the rows, referring to their long strings.
+// Decode resets the columns to the keys of the rows, referring to their long
+// strings. While keys are still being encoded, columns must have the Stored types.
 func (d *Decoder) Decode(rows []memory.Address, columns []*vector.Vector) {
 	var flags uint64
 	for _, row := range rows {
@@ -27,6 +28,9 @@ func (d *Decoder) Decode(rows []memory.Address, columns []*vector.Vector) {
 	for i, column := range columns {
 		field := &d.format.fields[i]
 		switch {
+		case field.interner != nil && column.Layout != types.ViewLayout:
+			column.Reset(len(rows))
+			load(column.Values[uint32](), rows, field.offset)
 		case field.interner != nil:
 			load(column.ResetCoded(len(rows), field.interner.Dictionary()), rows, field.offset)
 		case field.of.Nested():

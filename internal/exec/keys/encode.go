@@ -40,7 +40,7 @@ func (f *Format) NewEncoder(account *memory.Account) *Encoder {
 type strided struct{ first, stride memory.Address }
 
 // Encode returns a row for each row of the batch. They last until the next
-// call, and refer to the batch's long strings.
+// call, and refer to the batch's long strings. Columns may have the Stored types.
 func (e *Encoder) Encode(columns *vector.Batch) []memory.Address {
 	f, n := e.format, columns.Len
 	e.words, e.rows = e.account.Reuse(e.words, n*f.Size/8), e.account.Reuse(e.rows, n)
@@ -50,8 +50,11 @@ func (e *Encoder) Encode(columns *vector.Batch) []memory.Address {
 		field, encoder := &f.fields[i], &e.columns[i]
 		to := strided{base + memory.Address(field.offset), stride}
 		switch {
-		case field.interner != nil:
+		case field.interner != nil && column.Layout == types.ViewLayout:
 			store(to, encoder.ids.IDs(column))
+			continue
+		case field.interner != nil:
+			store(to, column.Values[uint32]())
 			continue
 		case field.of.Nested():
 			e.nested.Encode(encoder.packed, column)

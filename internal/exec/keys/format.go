@@ -79,6 +79,17 @@ func (f *Format) place(wanted func(*field) bool) {
 	}
 }
 
+// Stored returns the keys' types, with INT for those that are interned.
+func (f *Format) Stored() []types.Type {
+	stored := make([]types.Type, len(f.fields))
+	for i, field := range f.fields {
+		if stored[i] = field.of; field.interner != nil {
+			stored[i] = types.Int
+		}
+	}
+	return stored
+}
+
 // Hash returns a row's hash, of which the upper 48 bits are good.
 func Hash(row memory.Address) uint64 { return *row.As[uint64]() }
 

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
@@ -24,12 +25,25 @@ type Interner struct {
 	dictionary func() *vector.Dictionary
 }
 
+// mostInternedBytes is the size past which interning a column was a mistake.
+const mostInternedBytes = 8 << 20
+
+// Overgrown reports whether an interned key turned out to have many values or
+// long ones, which are then better kept in the rows, where they can spill.
+func (f *Format) Overgrown() bool {
+	return slices.ContainsFunc(f.fields, func(field field) bool { return field.interner != nil && field.interner.Overgrown() })
+}
+
+// Overgrown is Format.Overgrown for one column.
+func (in *Interner) Overgrown() bool { return in.account.Used() > mostInternedBytes }
+
 // Interners returns an interner for each column of a first batch that looks like
 // strings with few values, and nil for the others.
 func Interners(account *memory.Account, sample []*vector.Vector) []*Interner {
 	interners := make([]*Interner, len(sample))
 	for i, column := range sample {
 		if column.Layout == types.ViewLayout && hasSmallDictionary(column) {
+			account := account.Open("a dictionary of keys")
 			in := &Interner{account: account, values: vector.New(account, column.Type), slots: account.Zeroed[uint32](64)}
 			in.dictionary = sync.OnceValue(func() *vector.Dictionary { return vector.NewDictionary(in.values) })
 			interners[i] = in

@@ -17,6 +17,9 @@ type Sink interface {
 	Push(*vector.Batch) error
 }
 
+// Push implements Sink.
+func (p Push) Push(b *vector.Batch) error { return p(b) }
+
 // MorselSink is a Sink that wants to know when Worker.Morsel is complete, even
 // if it gave no rows.
 type MorselSink interface {

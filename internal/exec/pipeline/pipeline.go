@@ -89,6 +89,9 @@ type Source struct {
 // Step returns one worker's state of a streaming operator.
 type Step func(w *Worker, next Push) (Push, error)
 
+// PassOn is the step of an operator that only has its rows counted.
+func PassOn(_ *Worker, next Push) (Push, error) { return next, nil }
+
 // Stream is pipelines that run one after another. It can be drained once.
 type Stream struct{ pipelines []pipeline }
 

@@ -15,6 +15,9 @@ func Name(plan Plan) string {
 	case *TopN:
 		return "TakeOrderedAndProject"
 	case *Aggregate:
+		if node.Sorted {
+			return "SortAggregate"
+		}
 		if slices.ContainsFunc(node.Calls, func(call expr.Aggregate) bool { return call.Function.Growing }) {
 			return "ObjectHashAggregate"
 		}

@@ -102,15 +102,18 @@ const (
 	Final                // the workers' groups are merged
 )
 
-// Aggregate is one phase of a hash aggregation. The planner always builds
+// Aggregate is one phase of an aggregation. The planner always builds
 // Final over Exchange over Partial, with the same keys and calls in both.
 // The columns are the keys, then the calls; below Final the calls are states.
 type Aggregate struct {
 	Node
 	Input Plan
 	Phase Phase
-	Keys  []expr.Named
-	Calls []expr.Aggregate
+	// Sorted means that rows with equal keys arrive together, so no hash table
+	// is needed. No call is then Distinct.
+	Sorted bool
+	Keys   []expr.Named
+	Calls  []expr.Aggregate
 }
 
 // Distribution is how an Exchange deals out rows.
