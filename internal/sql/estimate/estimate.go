@@ -8,11 +8,15 @@ import (
 	"math"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 )
 
 const (
+	// totalSteps is how finely a sum or count is described, so that any HAVING keeps a hundredth.
+	totalSteps            = 100
+	daysPerYear           = 365
 	elementsPerCollection = 4
 	defaultStringBytes    = 16
 	nestedValueBytes      = 64
@@ -26,7 +30,7 @@ type Column struct {
 	// Distinct is the number of values that rows draw from. A filter on another
 	// column leaves it alone, so it can exceed the number of rows.
 	Distinct float64
-	// Guessed means that Distinct is only the row count of a table.
+	// Guessed means that Distinct is little more than the row count of a table.
 	Guessed bool
 	// Low and High bound the values, as numbers, if Bounded.
 	Low, High    float64
@@ -89,7 +93,7 @@ func (e *Estimator) derive(p logical.Plan) Relation {
 	case *logical.Project:
 		return e.Of(x.Input).project(x.Items)
 	case *logical.Aggregate:
-		return e.Of(x.Input).group(x.Keys)
+		return e.Of(x.Input).group(x)
 	case *logical.Join:
 		return e.join(x)
 	case *logical.Union:
@@ -147,9 +151,25 @@ func (r Relation) rename(columns []*expr.Column, definitions []expr.Expr) Relati
 	return result
 }
 
-func (r Relation) group(keys []expr.Named) Relation {
-	result := r.project(keys)
-	result.Rows = r.Groups(expr.Definitions(keys))
+func (r Relation) group(aggregate *logical.Aggregate) Relation {
+	result := r.project(aggregate.Keys)
+	result.Rows = r.Groups(expr.Definitions(aggregate.Keys))
+	for _, call := range aggregate.Calls {
+		each := Column{Low: 1, High: 1, Bounded: true}
+		switch call.Function.Name {
+		case "min", "max", "avg":
+			result.columns[call.Column.ID] = r.Values(call.Args[0])
+		case "sum":
+			each = r.Values(call.Args[0])
+			fallthrough
+		case "count":
+			if each.Bounded && each.Low >= 0 {
+				// Totals are taken to spread evenly around their mean.
+				mean := r.Rows / result.Rows * (each.Low + each.High) / 2
+				result.columns[call.Column.ID] = Column{Distinct: totalSteps, High: 2 * mean, Bounded: true}
+			}
+		}
+	}
 	return result
 }
 
@@ -181,6 +201,17 @@ func (r Relation) Values(e expr.Expr) Column {
 		return Column{Distinct: r.Rows, Guessed: true}
 	case *expr.Literal:
 		return Column{Distinct: 1}
+	case *expr.Call:
+		switch x.Function.Name {
+		case function.Cast:
+			if x.Type().Numeric() && x.Args[0].Type().Numeric() {
+				return r.Values(x.Args[0])
+			}
+		case "year":
+			if days := r.Values(x.Args[0]); days.Bounded {
+				return Column{Distinct: (days.High-days.Low)/daysPerYear + 1}
+			}
+		}
 	}
 	if e.Type().Kind == types.BooleanKind {
 		return Column{Distinct: 2}

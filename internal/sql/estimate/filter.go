@@ -1,6 +1,8 @@
 package estimate
 
 import (
+	"slices"
+
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 )
@@ -50,6 +52,10 @@ func (r Relation) test(term expr.Expr) (float64, *expr.Column, Column) {
 			passing, _, _ := r.test(alternative)
 			failing *= 1 - min(passing, 1)
 		}
+		if r.spansTables(x) {
+			// What it implies for each table has been applied there already.
+			failing = min(failing, 1-unknownTest)
+		}
 		return 1 - failing, nil, Column{}
 	case *expr.Call:
 		if len(x.Args) > 0 {
@@ -57,6 +63,11 @@ func (r Relation) test(term expr.Expr) (float64, *expr.Column, Column) {
 		}
 	}
 	return unknownTest, nil, Column{}
+}
+
+func (r Relation) spansTables(term expr.Expr) bool {
+	columns := expr.Columns(term)
+	return slices.ContainsFunc(columns, func(column *expr.Column) bool { return r.Values(column).Origin != r.Values(columns[0]).Origin })
 }
 
 func (r Relation) testCall(name string, args []expr.Expr) (float64, *expr.Column, Column) {

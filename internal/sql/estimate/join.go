@@ -12,6 +12,10 @@ import (
 // even when all seem to match: nobody writes one to get nothing.
 const leastUnmatched = 0.3
 
+// fewValues is the most values that a count may have and still be overruled by a
+// larger guess, as those of a column that refers to a few rows of another table.
+const fewValues = 2000
+
 // Domain describes the values that columns joined to each other draw from.
 // Of the counts that are only row counts it believes the least, taking the
 // smallest table to hold the key that the others refer to.

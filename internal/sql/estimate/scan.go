@@ -14,10 +14,6 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
 
-// fewValues is the most distinct values that dictionaries are believed for:
-// a column with more seldom shows them all in one row group.
-const fewValues = 2000
-
 // remembering is the table of one scan, which it asks for statistics only once.
 type remembering struct {
 	source.Table
@@ -75,7 +71,7 @@ func (e *Estimator) scan(scan *logical.Scan) Relation {
 }
 
 func describe(t types.Type, known source.ColumnStatistics, origin *Origin) Column {
-	column := Column{Distinct: origin.Rows, Guessed: true, NullFraction: known.NullFraction, Bytes: known.Width, Origin: origin}
+	column := Column{NullFraction: known.NullFraction, Bytes: known.Width, Origin: origin}
 	low, hasLow := number(known.Min, t)
 	high, hasHigh := number(known.Max, t)
 	column.Low, column.High, column.Bounded = low, high, hasLow && hasHigh && low <= high
@@ -83,17 +79,15 @@ func describe(t types.Type, known source.ColumnStatistics, origin *Origin) Colum
 	if column.Bounded && discrete(t) {
 		span = high - low + 1
 	}
-	switch {
-	case t.Kind == types.BooleanKind:
-		column.Distinct, column.Guessed = 2, false
-	case known.Distinct >= 1 && known.Distinct <= fewValues && known.Distinct <= origin.Rows/2:
-		column.Distinct, column.Guessed = min(known.Distinct, span), false
-	case span <= origin.Rows/2 || span == origin.Rows:
-		// Values that repeat fill their range, and so does a dense key.
-		column.Distinct, column.Guessed = span, false
-	default:
-		column.Distinct = min(span, origin.Rows)
+	column.Distinct = min(span, origin.Rows)
+	if known.Distinct >= 1 {
+		column.Distinct = min(column.Distinct, known.Distinct)
 	}
+	if t.Kind == types.BooleanKind {
+		column.Distinct = min(column.Distinct, 2)
+	}
+	// Values that repeat were counted or fill their range, and so does a dense key.
+	column.Guessed = column.Distinct > origin.Rows/2 && span != origin.Rows
 	return column
 }
 

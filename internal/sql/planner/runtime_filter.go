@@ -22,7 +22,7 @@ func (p *planner) placeRuntimeFilters(plan physical.Plan) {
 		build, probe := orient(x, x.Left, x.Right)
 		for i := range x.Keys {
 			key := &x.Keys[i]
-			if dropsUnmatchedProbes(x) && (!p.futile[key] || !readsWholeTable(build)) {
+			if dropsUnmatchedProbes(x) && (!p.futile[key] || !p.losesNoRows(build)) {
 				_, probed := orient(x, key.Left, key.Right)
 				key.Filter = p.place(probe, probed, trace{passesNull: key.NullSafe}.after(keyExpressions(x)))
 			}
@@ -50,12 +50,16 @@ func dropsUnmatchedProbes(join *physical.Join) bool {
 	return join.Type == logical.Inner || join.Type == logical.LeftSemi || join.Type == logical.RightOuter
 }
 
-func readsWholeTable(plan physical.Plan) bool {
+// losesNoRows reports whether plan seems to return all rows of the tables that it reads.
+func (p *planner) losesNoRows(plan physical.Plan) bool {
 	switch x := plan.(type) {
 	case *physical.Scan:
 		return len(x.Selection.Filters)+len(x.Selection.PartitionFilters)+len(x.RuntimeFilters) == 0
 	case *physical.Exchange, *physical.Project:
-		return readsWholeTable(x.Inputs()[0])
+		return p.losesNoRows(x.Inputs()[0])
+	case *physical.Join:
+		return x.Type == logical.Inner && len(x.Keys) == 1 && len(x.Terms) == 0 && p.futile[&x.Keys[0]] &&
+			p.losesNoRows(x.Left) && p.losesNoRows(x.Right)
 	default:
 		return false
 	}
