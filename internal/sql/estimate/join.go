@@ -13,22 +13,25 @@ import (
 const leastUnmatched = 0.3
 
 // fewValues is the most values that a count may have and still be overruled by a
-// larger guess, as those of a column that refers to a few rows of another table.
+// guess about a larger table, as when a column refers to a few of its rows.
 const fewValues = 2000
 
 // Domain describes the values that columns joined to each other draw from.
 // Of the counts that are only row counts it believes the least, taking the
 // smallest table to hold the key that the others refer to.
 func Domain(columns ...Column) Column {
-	known, guessed := 0.0, math.Inf(1)
+	known, guessed, largestCounted := 0.0, math.Inf(1), 0.0
 	for _, column := range columns {
 		if column.Guessed {
 			guessed = min(guessed, column.Distinct)
-		} else {
-			known = max(known, column.Distinct)
+			continue
+		}
+		known = max(known, column.Distinct)
+		if column.Origin != nil {
+			largestCounted = max(largestCounted, column.Origin.Rows)
 		}
 	}
-	if math.IsInf(guessed, 1) || known >= guessed || known > fewValues {
+	if math.IsInf(guessed, 1) || known >= guessed || known > fewValues && guessed > largestCounted {
 		return Column{Distinct: max(known, 1)}
 	}
 	return Column{Distinct: max(guessed, 1), Guessed: true}

@@ -80,7 +80,7 @@ func describe(t types.Type, known source.ColumnStatistics, origin *Origin) Colum
 		span = high - low + 1
 	}
 	column.Distinct = min(span, origin.Rows)
-	if known.Distinct >= 1 {
+	if dense := span == origin.Rows && known.Distinct > span/2; known.Distinct >= 1 && !dense {
 		column.Distinct = min(column.Distinct, known.Distinct)
 	}
 	if t.Kind == types.BooleanKind {

@@ -14,6 +14,9 @@ import (
 // since building costs next to nothing and the left's order is then kept.
 const fewBuildRows = 32
 
+// nearlyAll is the share of the probed values from which a filter is not worth making.
+const nearlyAll = 0.9
+
 func (p *planner) join(join *logical.Join, needed logical.ColumnSet) physical.Plan {
 	if join.Lateral {
 		panic(sqlerr.Internal.New("A lateral join reached the planner."))
@@ -39,7 +42,7 @@ func (p *planner) join(join *logical.Join, needed logical.ColumnSet) physical.Pl
 		key := &result.Keys[i]
 		built, probed := orient(result, key.Left, key.Right)
 		held, sought := build.Values(built), probe.Values(probed)
-		p.futile[key] = !sought.Guessed && !held.Guessed && held.Distinct >= sought.Distinct &&
+		p.futile[key] = !sought.Guessed && !held.Guessed && held.Distinct >= nearlyAll*sought.Distinct &&
 			held.Bounded && sought.Bounded && held.Low <= sought.Low && held.High >= sought.High
 	}
 	return result
