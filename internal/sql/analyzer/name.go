@@ -26,8 +26,8 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 	}
 	if b.outer != nil {
 		if e := b.outer.lookup(name); e != nil {
-			if b.clause == groupClause || b.clause == orderClause || b.inWindow {
-				fail(name, sqlerr.MisplacedCorrelation, "%s is a column of the outer query, which a subquery cannot group, order or partition by.", quoteName(name.Parts...))
+			if b.clause == groupClause || b.clause == orderClause {
+				fail(name, sqlerr.MisplacedCorrelation, "%s is a column of the outer query, which a subquery cannot group or order by.", quoteName(name.Parts...))
 			}
 			return e
 		}

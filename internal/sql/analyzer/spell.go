@@ -216,7 +216,7 @@ func (a *analyzer) spellByTypes(call *ast.Call, bound *expr.Call, args []expr.Ex
 	left, right, step := a.spell(call.Args[0]), a.spell(call.Args[1]), args[1].Type()
 	first := args[0].Type()
 	isInterval := func(t types.Type) bool { return t.Kind >= types.YearMonthKind }
-	if name != function.Subtract && (first.Numeric() || isInterval(first) && !isInterval(bound.Type())) {
+	if name != function.Subtract && (first.Kind < types.DateKind || isInterval(first) && !isInterval(bound.Type())) {
 		left, right, step = right, left, first
 	}
 	switch isDate := bound.Type().Kind == types.DateKind; {

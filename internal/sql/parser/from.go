@@ -29,6 +29,8 @@ func (p *parser) joins(left ast.Relation) ast.Relation {
 		switch {
 		case p.at("PIVOT", "("):
 			left = p.pivot(left)
+		case p.at("INSERT", "INTO"), p.at("INSERT", "OVERWRITE"):
+			p.refuse("The statement INSERT")
 		case p.at("UNPIVOT"):
 			left = p.aliased(p.unpivot(left))
 		case joinWords[p.peek().key]:
@@ -115,7 +117,7 @@ func (p *parser) tablePrimary() (table ast.Relation, lateral bool) {
 
 func (p *parser) atTableAlias() bool {
 	key := p.peek().key
-	return p.atAlias() && !joinWords[key] && key != "ON" && key != "USING"
+	return p.atAlias() && !joinWords[key] && key != "ON" && key != "USING" && !p.at("INSERT", "INTO") && !p.at("INSERT", "OVERWRITE")
 }
 
 func (p *parser) aliased(table ast.Relation) ast.Relation {
