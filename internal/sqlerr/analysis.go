@@ -16,7 +16,7 @@ var (
 	UnresolvedField            = &Class{"FIELD_NOT_FOUND", "42704", Analysis}
 	InvalidExtractBase         = &Class{"INVALID_EXTRACT_BASE_FIELD_TYPE", "42000", Analysis}
 	InvalidStar                = &Class{"INVALID_USAGE_OF_STAR_OR_REGEX", "42000", Analysis}
-	QualifiedStarInCount       = &Class{"INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT", "42000", Analysis}
+	QualifiedStarInCount       = &Class{"_LEGACY_ERROR_TEMP_1021", "42000", Analysis}
 	OverlappingExcept          = &Class{"EXCEPT_OVERLAPPING_COLUMNS", "42702", Analysis}
 	AliasCountMismatch         = &Class{"ASSIGNMENT_ARITY_MISMATCH", "42802", Analysis}
 	GeneratorAliasMismatch     = &Class{"UDTF_ALIAS_NUMBER_MISMATCH", "42802", Analysis}
@@ -51,7 +51,7 @@ var (
 	WindowWithoutOver          = &Class{"WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "42601", Analysis}
 	NotAWindowFunction         = &Class{"UNSUPPORTED_EXPR_FOR_WINDOW", "42P20", Analysis}
 	DistinctWindow             = &Class{"DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "0A000", Analysis}
-	WindowNotOrdered           = &Class{"WINDOW_FUNCTION_FRAME_NOT_ORDERED", "42601", Analysis}
+	WindowNotOrdered           = &Class{"_LEGACY_ERROR_TEMP_1037", "42601", Analysis}
 	WindowFrameMismatch        = &Class{"WINDOW_FUNCTION_AND_FRAME_MISMATCH", "42K0E", Analysis}
 	InvalidFrameBound          = &Class{"DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_INVALID_BOUND", "42K09", Analysis}
 	FrameBoundsReversed        = &Class{"DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "42K09", Analysis}
@@ -75,7 +75,7 @@ var (
 	MixedOuterAggregate        = &Class{"UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES", "0A000", Analysis}
 	MisplacedCorrelation       = &Class{"UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE", "0A000", Analysis}
 	UngroupedSubquery          = &Class{"SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION", "0A000", Analysis}
-	PivotWithoutAggregate      = &Class{"AGGREGATE_EXPRESSION_REQUIRED_FOR_PIVOT", "42803", Analysis}
+	PivotWithoutAggregate      = &Class{"_LEGACY_ERROR_TEMP_1006", "42803", Analysis}
 	PivotValueNotConstant      = &Class{"NON_LITERAL_PIVOT_VALUES", "42K08", Analysis}
 	UnpivotSizeMismatch        = &Class{"UNPIVOT_VALUE_SIZE_MISMATCH", "428C4", Analysis}
 	UnpivotTypeMismatch        = &Class{"UNPIVOT_VALUE_DATA_TYPE_MISMATCH", "42K09", Analysis}
@@ -90,4 +90,5 @@ var (
 	MissingWithinGroup         = &Class{"INVALID_WITHIN_GROUP_EXPRESSION.WITHIN_GROUP_MISSING", "42K0K", Analysis}
 	InlineTableFailed          = &Class{"INVALID_INLINE_TABLE.FAILED_SQL_EXPRESSION_EVALUATION", "42000", Analysis}
 	IncomparablePivotColumn    = &Class{"INCOMPARABLE_PIVOT_COLUMN", "42818", Analysis}
+	WindowInCondition          = &Class{"_LEGACY_ERROR_TEMP_1034", "42601", Analysis}
 )

@@ -27,4 +27,6 @@ var (
 	InvalidSetSyntax         = &Class{"INVALID_SET_SYNTAX", "42000", Parse}
 	QualifiedTemporaryView   = &Class{"TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "428EK", Parse}
 	ConflictingResultClauses = &Class{"UNSUPPORTED_FEATURE.COMBINATION_QUERY_RESULT_CLAUSES", "0A000", Parse}
+	MixedIntervalUnits       = &Class{"_LEGACY_ERROR_TEMP_0029", "22006", Parse}
+	EmptyGroupingSet         = &Class{"_LEGACY_ERROR_TEMP_0051", "42601", Parse}
 )

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/function"
@@ -17,8 +18,8 @@ type grouping struct {
 	keys    []expr.Named
 	byKey   substitution
 	calls   []expr.Aggregate
-	// callsOn finds calls by the first column they read, to share equal ones.
-	callsOn map[expr.ColumnID][]expr.Aggregate
+	// callsNamed finds calls by their spelling, to share equal ones.
+	callsNamed map[string][]expr.Aggregate
 	// sets are the grouping sets, each the columns of its keys. Plain GROUP BY has none.
 	sets    [][]*expr.Column
 	markers []marker
@@ -143,21 +144,18 @@ func (b *binder) addAggregate(call *ast.Call, bound expr.Aggregate) *expr.Column
 	if k.only != nil {
 		bound.Filter = expr.AllOf(append(expr.Conjuncts(bound.Filter), k.only))
 	}
-	var first expr.ColumnID
-	if columns := expr.Columns(bound.Args...); columns != nil {
-		first = columns[0].ID
-	}
-	for _, other := range k.callsOn[first] {
+	bound.Column.Name = b.spell(call)
+	name := strings.ToLower(bound.Column.Name)
+	for _, other := range k.callsNamed[name] {
 		if other.Function.Name == bound.Function.Name && other.Distinct == bound.Distinct &&
 			len(other.Args) == len(bound.Args) && slices.EqualFunc(inputsOf(other), inputsOf(bound), expr.Equal) {
 			return other.Column
 		}
 	}
-	if k.callsOn == nil {
-		k.callsOn = map[expr.ColumnID][]expr.Aggregate{}
+	if k.callsNamed == nil {
+		k.callsNamed = map[string][]expr.Aggregate{}
 	}
-	bound.Column.Name = b.spell(call)
-	k.calls, k.callsOn[first] = append(k.calls, bound), append(k.callsOn[first], bound)
+	k.calls, k.callsNamed[name] = append(k.calls, bound), append(k.callsNamed[name], bound)
 	k.roles[bound.Column.ID] = aggregateRole
 	return bound.Column
 }

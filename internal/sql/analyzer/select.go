@@ -237,6 +237,9 @@ func (b *binder) alias(name *ast.Name) expr.Expr {
 	case b.clause == selectClause && b.inWindow:
 		fail(name, sqlerr.LateralAliasInWindow, "A window function cannot use the alias %s of its own select list.", quoteName(name.Parts[0]))
 	}
+	if b.clause == selectClause && len(name.Parts) == 1 {
+		b.spelled[name] = "lateralAliasReference(" + name.Parts[0] + ")"
+	}
 	it := k.list[places[0]]
 	var e expr.Expr = it.Column
 	switch {

@@ -27,7 +27,7 @@ func (a *analyzer) columnName(node ast.Expr) string {
 	if inner != node && strings.Contains(spelled, ".") { // a cast of a field, not of a column
 		return a.spell(node)
 	}
-	if len(name.Parts) > 1 {
+	if len(name.Parts) > 1 || strings.HasPrefix(spelled, "lateralAliasReference(") {
 		return name.Parts[len(name.Parts)-1]
 	}
 	return spelled

@@ -47,6 +47,9 @@ func (w *windowCall) rewrite(change func(expr.Expr) expr.Expr) {
 }
 
 func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
+	if b.clause == whereClause || b.clause == havingClause {
+		fail(call, sqlerr.WindowInCondition, "%s cannot use a window function; QUALIFY can.", b.clause)
+	}
 	if b.block == nil || b.inAggregate || b.inWindow || b.clause != selectClause && b.clause != qualifyClause {
 		b.failMisplaced(call)
 	}
@@ -249,6 +252,8 @@ func (b *binder) rangeOffset(at placed, offset expr.Expr, keys []expr.SortKey) e
 		return b.cast(at, offset, key)
 	case key.Kind == types.DateKind && (t.Kind == types.IntKind || interval && t.To <= types.Day):
 	case (key.Kind == types.TimestampKind || key.Kind == types.TimestampNTZKind) && interval:
+	case key.Kind == types.StringKind && t.Numeric():
+		fail(at, sqlerr.FrameBoundType, "A RANGE frame with an offset cannot be ordered by a string.")
 	default:
 		fail(at, sqlerr.RangeFrameType, "A RANGE frame cannot add an offset of type %s to a key of type %s.", t.SQL(), key.SQL())
 	}

@@ -185,7 +185,7 @@ func sumQuantities(node ast.Node, class *sqlerr.Class, quantities string) ast.Ex
 		return &ast.Literal{Node: node, Value: sum.Months, Type: intervalOf(from, to)}
 	}
 	if from <= types.Month {
-		failAt(node.Position, sqlerr.InvalidIntervalLiteral, "An interval cannot mix years and months with shorter units.")
+		failAt(node.Position, sqlerr.MixedIntervalUnits, "An interval cannot mix years and months with shorter units.")
 	}
 	total := decimal.From64(int64(sum.Days)).Mul(decimal.From64(text.UnitSize(types.Day))).Add(decimal.From64(sum.Microseconds))
 	if !total.Fits64() {

@@ -303,7 +303,7 @@ func (p *parser) group() ast.Group {
 
 func (p *parser) filledSet() ast.Group {
 	if p.at("(", ")") {
-		p.fail(sqlerr.Syntax, "ROLLUP and CUBE take no empty set.")
+		p.fail(sqlerr.EmptyGroupingSet, "ROLLUP and CUBE take no empty set.")
 	}
 	return p.groupingSet()
 }
