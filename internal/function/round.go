@@ -184,12 +184,15 @@ func (mode rounding) roundDouble(x float64, digits int) float64 {
 		}
 	}
 	var buffer [48]byte
-	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], math.Abs(x), 'e', -1, 64), []byte("e"))
-	power, _ := text.ParseInt(exponent)
-	unscaled, scale := int64(0), -int(power)-1
+	mantissa, exponent, _ := bytes.Cut(text.AppendDouble(buffer[:0], math.Abs(x)), []byte("E"))
+	var unscaled, power int64
+	if len(exponent) > 0 {
+		power, _ = text.ParseInt(exponent)
+	}
+	scale := len(mantissa) - 1 - bytes.IndexByte(mantissa, '.') - int(power)
 	for _, c := range mantissa {
 		if c != '.' {
-			unscaled, scale = unscaled*10+int64(c-'0'), scale+1
+			unscaled = unscaled*10 + int64(c-'0')
 		}
 	}
 	if scale <= digits {
