@@ -74,7 +74,10 @@ func (p Printer) Analyzed(plan physical.Plan, counted map[physical.Plan]*metrics
 		if set == nil {
 			return op.simple()
 		}
-		figures := []string{"estimatedRows: " + quantity(int64(min(op.plan.EstimatedRows()+0.5, 1e18)), metrics.Count)}
+		var figures []string
+		if estimate := op.plan.EstimatedRows(); estimate > 0 { // zero where the planner needed none
+			figures = append(figures, "estimatedRows: "+quantity(int64(min(estimate+0.5, 1e18)), metrics.Count))
+		}
 		for counter, value := range set.All {
 			figures = append(figures, counter.String()+": "+quantity(value, counter.Unit()))
 		}
