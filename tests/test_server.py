@@ -132,6 +132,7 @@ def test_text_files(spark, tmp_path):
     assert tuple(spark.read.schema("s string").json(str(json)).first()) == ("x",)
 
 
+@pytest.mark.filterwarnings("ignore:.RETRIES_EXCEEDED")
 def test_flags_reach_every_session_and_sigterm_stops_cleanly(serve, connect, tmp_path):
     pq.write_table(pa.table({"n": [1, 2]}), tmp_path / "t.parquet")
     with serve("--table", f"t={tmp_path}", "--conf", "my.key=5", "--threads", "1") as (process, address):

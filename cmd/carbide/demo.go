@@ -31,7 +31,13 @@ func newDemoCommand(options *engineOptions) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return errors.Join(runDemo(command.Context(), s, lake, command.OutOrStdout()), os.RemoveAll(lake))
+			// The lake goes first, since writing to a closed pipe ends the process.
+			var report strings.Builder
+			if err := errors.Join(runDemo(command.Context(), s, lake, &report), os.RemoveAll(lake)); err != nil {
+				return err
+			}
+			_, err = io.WriteString(command.OutOrStdout(), report.String())
+			return err
 		}),
 	}
 }
