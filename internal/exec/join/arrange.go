@@ -22,7 +22,7 @@ type builder struct {
 }
 
 func (b *builder) eachChunk(work func(worker int, c *chunk)) error {
-	return b.op.Parallel(len(b.chunks), func(worker, task int) error {
+	return b.Table.op.Parallel(len(b.chunks), func(worker, task int) error {
 		work(worker, b.chunks[task])
 		return nil
 	})
@@ -75,7 +75,7 @@ func (b *builder) arrangeByRank() error {
 func (b *builder) arrangeByHash() error {
 	size := bucketBits(b.rows)
 	b.format, b.shift, b.tags = keys.NewFormat(b.keyTypes, nil), uint(64-size), b.account.Zeroed[uint32](1<<size)
-	encoders, arenas := make([]*keys.Encoder, b.op.Threads), make([]memory.Arena, b.op.Threads)
+	encoders, arenas := make([]*keys.Encoder, b.Table.op.Threads), make([]memory.Arena, b.Table.op.Threads)
 	encode := func(worker int, c *chunk) []memory.Address {
 		if encoders[worker] == nil {
 			encoders[worker], arenas[worker] = b.format.NewEncoder(b.scratch), b.account.NewArena()

@@ -15,7 +15,7 @@ type assembler struct {
 
 func (t *Table) newAssembler(columns []*expr.Column) *assembler {
 	return &assembler{
-		table: t, fromProbe: expr.Places(t.probe.Output(), columns), fromTable: expr.Places(t.payload, columns),
+		table: t, fromProbe: expr.Places(t.probeColumns, columns), fromTable: expr.Places(t.payload, columns),
 		out: vector.NewBatch(t.op.Memory, expr.Types(columns)),
 	}
 }

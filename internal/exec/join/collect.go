@@ -3,6 +3,7 @@ package join
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
@@ -17,6 +18,9 @@ import (
 // scratch space stays in cache, and that chunks share out well.
 const chunkRows = 32 << 10
 
+// mostRows leaves row numbers room in 32 bits.
+const mostRows = 1 << 31
+
 // chunk is some of the build side's rows, as they arrived.
 type chunk struct {
 	morsel  int
@@ -28,12 +32,20 @@ type chunk struct {
 
 // collection is what the workers that read the build side share.
 type collection struct {
+	op *pipeline.Operator
 	// scratch holds what the finished table does not need.
 	account, scratch *memory.Account
 	keyTypes         []types.Type
 	payloadTypes     []types.Type
 	decide           sync.Once
 	interners        []*keys.Interner
+
+	collected atomic.Int64 // rows
+	// Once the rows have overflowed memory, the rest go to partitioners, one per worker.
+	mustFit      bool
+	overflowed   atomic.Bool
+	partitioners []*partitioner
+	spilledNulls atomic.Int64
 }
 
 // collector is one worker's end of the build side.
@@ -49,9 +61,9 @@ type collector struct {
 }
 
 // collect drains the build side into chunks, and finds the range of each integer key.
-func (c *collection) collect(op *pipeline.Operator, input pipeline.Stream, columns []*expr.Column, exprs []expr.Expr) ([]*chunk, []keys.Range, error) {
+func (c *collection) collect(input pipeline.Stream, columns []*expr.Column, exprs []expr.Expr) ([]*chunk, []keys.Range, error) {
 	noRanges := slices.Repeat([]keys.Range{keys.NoRange}, len(c.keyTypes))
-	collectors, err := op.Drain(input, func(w *pipeline.Worker) (*collector, error) {
+	collectors, err := c.op.Drain(input, func(w *pipeline.Worker) (*collector, error) {
 		projection, err := eval.NewProjection(c.scratch, columns, exprs)
 		return &collector{
 			collection: c, worker: w, projection: projection, ids: vector.New(c.scratch, types.Int), ranges: slices.Clone(noRanges),
@@ -73,6 +85,9 @@ func (c *collector) Push(in *vector.Batch) error {
 	computed, err := c.projection.Eval(in)
 	if err != nil {
 		return err
+	}
+	if c.overflowed.Load() {
+		return c.spill(c.worker.Index, computed)
 	}
 	keyColumns, payload := computed.Columns[:len(c.keyTypes)], computed.Columns[len(c.keyTypes):]
 	if c.translators == nil {
@@ -102,7 +117,16 @@ func (c *collector) Push(in *vector.Batch) error {
 		open.payload.Columns[i].Append(column, nil)
 	}
 	open.payload.Len += in.Len
+	rows := c.collected.Add(int64(in.Len))
+	if !c.mustFit && (rows > mostRows || tableBytes(c.op.Memory.Used(), rows) > c.op.Allowance() && c.worthSpilling(rows)) {
+		c.overflowed.Store(true)
+	}
 	return nil
+}
+
+// worthSpilling is false for a side so small that partitioning it would take more memory than keeping it.
+func (c *collection) worthSpilling(rows int64) bool {
+	return c.op.Settings.OperatorMemory > 0 || tableBytes(c.op.Memory.Used(), rows) > 4<<20
 }
 
 // openChunk returns a chunk with room for rows more.

@@ -19,6 +19,9 @@ type keySet struct {
 
 // Filter returns a filter for a scan's column by the values of one key, or nil if there is none.
 func (t *Table) Filter(key int, column *expr.Column) source.RuntimeFilter {
+	if t.spilled != nil {
+		return nil
+	}
 	set := t.sets[key]
 	if set.exact == nil && set.rough == nil || t.node.Keys[key].NullSafe || !set.of.Equal(column.Type()) {
 		return nil

@@ -54,15 +54,14 @@ func (t *Table) newMatcher() (*matcher, error) {
 			return nil, err
 		}
 	}
-	m.projection, err = eval.NewProjection(account, t.probe.Output(), t.probeKeys)
+	m.projection, err = eval.NewProjection(account, t.probeColumns, t.probeKeys)
 	return m, err
 }
 
 // find sets the candidates' probe rows: those whose bucket may hold their key.
 func (m *matcher) find(in *vector.Batch) error {
 	c := &m.candidates
-	if m.rows == 0 {
-		c.probe = c.probe[:0]
+	if c.probe = c.probe[:0]; m.rows == 0 && !m.ofSpilled {
 		return nil
 	}
 	computed, err := m.projection.Eval(in)

@@ -10,23 +10,20 @@ import (
 
 // Probe returns the join's rows, given those of the probe side.
 func (t *Table) Probe(input pipeline.Stream) pipeline.Stream {
+	if t.spilled != nil {
+		return t.probeSpilled(input)
+	}
 	probed := t.op.Extend(input, func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) {
-		m, err := t.newMatcher()
-		p := &prober{matcher: m, result: t.newAssembler(t.node.Columns), next: next}
-		switch {
-		case !t.onlyLeft:
-			return p.pushPairs, err
-		case t.node.BuildLeft:
-			return p.pushMarks, err
-		default:
-			return p.pushLeft, err
-		}
+		p, err := t.newProber(next)
+		return p.push, err
 	})
 	if !t.marksBuild() {
 		return probed
 	}
-	return pipeline.Concat(probed, t.op.Morsels((t.rows+chunkRows-1)/chunkRows, t.readMarked))
+	return pipeline.Concat(probed, t.op.Morsels(t.markedMorsels(), t.readMarked))
 }
+
+func (t *Table) markedMorsels() int { return (t.rows + chunkRows - 1) / chunkRows }
 
 // prober is one worker's state on the probe side.
 type prober struct {
@@ -35,13 +32,33 @@ type prober struct {
 	next   pipeline.Push
 	found  []bool // by probe row
 	chosen pairs
+	// When the table is one of several pieces, earlier says which rows of the
+	// batch matched in any so far, and more that others are still to come.
+	earlier []bool
+	more    bool
+}
+
+func (t *Table) newProber(next pipeline.Push) (*prober, error) {
+	m, err := t.newMatcher()
+	return &prober{matcher: m, result: t.newAssembler(t.node.Columns), next: next}, err
+}
+
+func (p *prober) push(in *vector.Batch) error {
+	if err := p.find(in); err != nil {
+		return err
+	}
+	switch {
+	case !p.onlyLeft:
+		return p.pushPairs(in)
+	case p.node.BuildLeft:
+		return p.markBuild(in)
+	default:
+		return p.pushLeft(in)
+	}
 }
 
 // pushPairs is an inner or outer join.
 func (p *prober) pushPairs(in *vector.Batch) error {
-	if err := p.find(in); err != nil {
-		return err
-	}
 	p.locate()
 	if p.keepsProbe {
 		return p.pushPadded(in)
@@ -59,7 +76,7 @@ func (p *prober) pushPadded(in *vector.Batch) error {
 	padUpTo := func(end uint32) {
 		for ; unseen < end; unseen++ {
 			probe[n], build[n] = unseen, uint32(p.rows)
-			n++
+			n += vector.Bit(p.earlier == nil || !p.more && !p.earlier[unseen])
 		}
 	}
 	flush := func() error {
@@ -77,10 +94,12 @@ func (p *prober) pushPadded(in *vector.Batch) error {
 			return err
 		}
 		for i, row := range matches.probe {
-			if row < unseen && p.node.Type == logical.LeftSingle {
+			if p.node.Type == logical.LeftSingle && (row < unseen || p.earlier != nil && p.earlier[row]) {
 				return sqlerr.ScalarSubqueryTooMany.New("A subquery that stands for one value returned more than one row.")
 			}
-			padUpTo(row)
+			if padUpTo(row); p.earlier != nil {
+				p.earlier[row] = true
+			}
 			probe[n], build[n], unseen = row, matches.build[i], row+1
 			n++
 		}
@@ -93,25 +112,15 @@ func (p *prober) pushPadded(in *vector.Batch) error {
 	return flush()
 }
 
-// pushMarks is a semi, anti or existence join that built its left side.
-func (p *prober) pushMarks(in *vector.Batch) error {
-	if err := p.find(in); err != nil {
-		return err
-	}
-	return p.markBuild(in)
-}
-
 // pushLeft is a semi, anti or existence join that streams its left side.
 func (p *prober) pushLeft(in *vector.Batch) error {
-	if err := p.find(in); err != nil {
-		return err
-	}
 	p.found = p.account.Reuse(p.found, in.Len)
-	clear(p.found)
-	if err := p.markProbe(in, p.found); err != nil {
+	clear(p.found[copy(p.found, p.earlier):])
+	if err := p.markProbe(in, p.found); err != nil || p.more {
+		copy(p.earlier, p.found)
 		return err
 	}
-	if p.node.NullAware && p.rows > 0 {
+	if p.node.NullAware && (p.rows > 0 || p.ofSpilled) {
 		for row, null := range p.keys.Columns[0].Nulls() {
 			p.found[row] = p.found[row] || null
 		}

@@ -12,7 +12,6 @@
 package join
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 
@@ -25,7 +24,6 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
-	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 // A Bloom filter for more rows than this would miss the cache as often as the table.
@@ -52,13 +50,17 @@ type Table struct {
 
 	// matched marks the rows that found a partner, if the result depends on it.
 	matched []uint32
+
+	// spilled, if set, holds the rows instead. A table ofSpilled has some of those.
+	spilled   *partitioned
+	ofSpilled bool
 }
 
 // sides is a join as its build and probe sides see it.
 type sides struct {
-	node                 *physical.Join
-	build, probe         physical.Plan
-	buildKeys, probeKeys []expr.Expr
+	node                       *physical.Join
+	buildColumns, probeColumns []*expr.Column
+	buildKeys, probeKeys       []expr.Expr
 	// payload is the build columns that the terms and the result need.
 	payload []*expr.Column
 	// keepsProbe and keepsBuild say that a side's rows can show without a partner.
@@ -77,7 +79,8 @@ func Sides(node *physical.Join) (build, probe physical.Plan) {
 
 func newSides(node *physical.Join) sides {
 	s := sides{node: node}
-	s.build, s.probe = Sides(node)
+	build, probe := Sides(node)
+	s.buildColumns, s.probeColumns = build.Output(), probe.Output()
 	for _, key := range node.Keys {
 		s.buildKeys, s.probeKeys = append(s.buildKeys, key.Right), append(s.probeKeys, key.Left)
 	}
@@ -89,9 +92,9 @@ func newSides(node *physical.Join) sides {
 		s.keepsProbe, s.keepsBuild = s.keepsBuild, s.keepsProbe
 	}
 	needed := slices.Concat(node.Columns, expr.Columns(node.Terms...))
-	for i, place := range expr.Places(needed, s.build.Output()) {
-		if place >= 0 && expr.IndexOf(s.payload, s.build.Output()[i].ID) < 0 {
-			s.payload = append(s.payload, s.build.Output()[i])
+	for i, place := range expr.Places(needed, s.buildColumns) {
+		if place >= 0 && expr.IndexOf(s.payload, s.buildColumns[i].ID) < 0 {
+			s.payload = append(s.payload, s.buildColumns[i])
 		}
 	}
 	return s
@@ -103,34 +106,43 @@ func (s *sides) marksBuild() bool { return s.keepsBuild || s.onlyLeft && s.node.
 // Build drains the build side into a table.
 func Build(op *pipeline.Operator, node *physical.Join, input pipeline.Stream) (*Table, error) {
 	t := &Table{sides: newSides(node), op: op}
+	err := t.build(input)
+	op.Metrics.Add(metrics.BuildRows, int64(t.rows))
+	return t, err
+}
+
+// tableBytes estimates the most memory that building a table takes, given its rows as columns.
+func tableBytes(bytes, rows int64) int64 { return 2*bytes + 32*rows }
+
+func (t *Table) build(input pipeline.Stream) error {
+	op := t.op
 	b := &builder{Table: t, collection: &collection{
-		account: op.Memory, scratch: op.Memory.Open("the join's build side"),
+		op: op, mustFit: t.ofSpilled, partitioners: make([]*partitioner, op.Threads),
+		account: op.Memory.Open(op.Memory.Name()), scratch: op.Memory.Open(op.Memory.Name()),
 		keyTypes: expr.Types(t.buildKeys), payloadTypes: expr.Types(t.payload),
 	}}
 	defer b.scratch.Close()
 	exprs := slices.Concat(t.buildKeys, expr.Definitions(expr.PassOn(t.payload)))
-	chunks, ranges, err := b.collect(op, input, t.build.Output(), exprs)
+	chunks, ranges, err := b.collect(input, t.buildColumns, exprs)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	b.chunks, b.wide = chunks, make([][]int64, op.Threads)
-	for _, c := range chunks {
-		t.rows += c.keys.Len
+	if b.overflowed.Load() {
+		defer b.account.Close()
+		return b.spillChunks()
 	}
-	op.Metrics.Add(metrics.BuildRows, int64(t.rows))
-	if t.rows >= math.MaxInt32 {
-		return nil, sqlerr.Unsupported.New("The smaller side of a join cannot have %d rows or more.", math.MaxInt32)
-	}
+	t.rows = int(b.collected.Load())
 	if err := b.learnKeys(ranges); err != nil {
-		return nil, err
+		return err
 	}
 	if err := b.arrange(); err != nil {
-		return nil, err
+		return err
 	}
 	if t.marksBuild() {
 		t.matched = op.Memory.Zeroed[uint32](t.rows)
 	}
-	return t, b.storePayload()
+	return b.storePayload()
 }
 
 // NeedsProbe is false when the result is empty whatever the probe side holds.
