@@ -30,6 +30,13 @@ func (d *decoder) cut(place int, rows []uint32, arena *memory.Arena) []cell {
 	} else {
 		cutLater(cells, rows, d.records, &d.marks[0], uint32(place), memory.AddressOf(&d.chunk[0]), len(d.separator))
 	}
+	if d.spaced {
+		for i, c := range cells {
+			if c.size > 0 && d.indent(c.bytes()) > 0 {
+				cells[i] = cellOf(c.at+1, c.size-1)
+			}
+		}
+	}
 	if d.quoted {
 		for i, c := range cells {
 			if c.size > 0 && *c.at.As[byte]() == d.quote {

@@ -142,7 +142,7 @@ func guess(t *testing.T, contents options) (source.Table, error) {
 func TestGuess(t *testing.T) {
 	for _, text := range []string{
 		"zip,note,n\n007,\"a,\"\"b\",1\n", "zip,note,n\n007,\"a,\\\"b\",1\n", "zip;note;n\r\n007;a,\"b;1\r\n;;\r\n",
-		"zip\tnote\tn\n007\ta,\"b\t1", "zip |note |n\n007|a,\"b|1", "zip, note, n\n007, \"a,\"\"b\", 1",
+		"zip\tnote\tn\n007\ta,\"b\t1", "zip |note |n\n007|a,\"b|1", "zip, note, n\n007, \"a,\"\"b\",1",
 	} {
 		table, err := guess(t, options{"a": text})
 		laketest.Must(t, err)

@@ -107,7 +107,7 @@ func (d *decoder) dropFalseMarks(r record) uint32 {
 	line := d.chunk[:marks[len(marks)-1]]
 	kept, next := 0, 0
 	for start := int(r.start); ; start += len(d.separator) {
-		if start < len(line) && line[start] == d.quote {
+		if start += d.indent(line[start:]); start < len(line) && line[start] == d.quote {
 			start += d.quotedLength(line[start:], r)
 		}
 		for int(marks[next]) < start || len(d.separator) > 1 && next < len(marks)-1 && !d.separatorAt(line, int(marks[next])) {

@@ -11,6 +11,8 @@ const none = '\n'
 type dialect struct {
 	separator     string
 	quote, escape byte
+	// spaced says that a field may start with a space that is no part of it.
+	spaced bool
 }
 
 // quoting is how a field that starts with a quote goes on.
@@ -24,6 +26,14 @@ const (
 
 func (d *dialect) separatorAt(line []byte, i int) bool {
 	return len(line)-i >= len(d.separator) && string(line[i:i+len(d.separator)]) == d.separator
+}
+
+// indent returns how many bytes at the start of a field come before its value.
+func (d *dialect) indent(field []byte) int {
+	if d.spaced && len(field) > 0 && field[0] == ' ' {
+		return 1
+	}
+	return 0
 }
 
 // nextSeparator returns the place of the first separator from i on, or the line's length.
@@ -79,7 +89,7 @@ func (d *dialect) split(line []byte) (fields []string, flaw quoting) {
 	for {
 		var value []byte
 		var length int
-		if len(line) > 0 && line[0] == d.quote {
+		if line = line[d.indent(line):]; len(line) > 0 && line[0] == d.quote {
 			var outcome quoting
 			if value, length, outcome = d.unquote(nil, line); flaw == wellQuoted {
 				flaw = outcome

@@ -77,17 +77,14 @@ func Guess(ctx context.Context, all []*files.File, options files.Options) (files
 func bestFit(sample [][]byte) (fit, error) {
 	var fits []fit
 	for _, separator := range separators {
+		d := dialect{separator: string(separator), quote: '"', escape: '"'}
+		gaps := bytes.Count(sample[0], []byte(d.separator))
+		d.spaced = gaps > 0 && bytes.Count(sample[0], []byte(d.separator+" ")) == gaps
 		// Spreadsheets double a quote; Spark puts a backslash before it.
-		candidate := fitOf(dialect{string(separator), '"', '"'}, sample)
-		if other := fitOf(dialect{string(separator), '"', '\\'}, sample); other.agreeing > candidate.agreeing {
+		candidate := fitOf(d, sample)
+		d.escape = '\\'
+		if other := fitOf(d, sample); other.agreeing > candidate.agreeing {
 			candidate = other
-		}
-		spaced := candidate.dialect
-		spaced.separator += " "
-		if names, _ := spaced.split(sample[0]); len(names) > 1 && !strings.Contains(strings.Join(names, ""), string(separator)) {
-			if other := fitOf(spaced, sample); other.width == len(names) && other.agreeing >= candidate.agreeing {
-				candidate = other
-			}
 		}
 		fits = append(fits, candidate)
 	}

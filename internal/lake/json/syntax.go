@@ -18,10 +18,10 @@ import (
 // The syntax is JSON's and, as in Spark, 'strings' and the words of nonFinite.
 type place = memory.Address
 
-const (
-	invalid  place = 0
-	maxDepth       = 1000
-)
+const invalid place = 0
+
+// maxDepth is Spark's limit on nesting too.
+const maxDepth = 1000
 
 var nonFinite = []string{"NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "-INF"}
 

@@ -35,7 +35,7 @@ const (
 	maxLine = 256 << 20
 )
 
-// ErrEnough, returned for a chunk, ends the reading of a split without error.
+// ErrEnough ends the reading of a split without error when it is returned for a chunk.
 var ErrEnough = errors.New("lines: no more are wanted")
 
 // Sizes are the bytes of a split and of a chunk. Zero leaves the choice to this package.
@@ -195,7 +195,7 @@ func (c *Chunker) fill(in io.Reader, held, more int) (data []byte, ended bool, e
 		n, err = in.Read(c.buffer[held:full])
 		held += n
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return c.buffer[:held], false, err
 	}
 	c.buffer[held] = '\n'
@@ -239,7 +239,7 @@ func (r *fileReader) Read(into []byte) (int, error) {
 	switch {
 	case r.offset == r.size:
 		return n, io.EOF
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return n, errors.New("it has shrunk since its table was listed")
 	default:
 		return n, err
