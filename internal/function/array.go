@@ -22,7 +22,12 @@ func init() {
 }
 
 func defineElementAccess() {
-	atIndex := returnsOf(elementType, ArrayParam, IntegralParam).orRejects()
+	atIndex := returnsOf(elementType, ArrayParam, IntegralParam).orRejects().resolving(func(r *Request, _ *Scalar) error {
+		if r.kindOf(0) == types.NullKind {
+			return r.WrongType(0, "ARRAY")
+		}
+		return nil
+	})
 	define(GetItem, "Returns the element at an index that counts from 0, or the value of a key: the [] operator.",
 		byKind(0, atIndex.picking(elementFromZero), map[types.Kind]binder{
 			types.MapKind: returnsOf(elementType, MapParam, AnyParam).resolving(func(r *Request, bound *Scalar) (err error) {
@@ -151,7 +156,8 @@ func defineArrayEdits() {
 	define("slice", "Returns length elements from a position that counts from 1, or back from -1.",
 		returnsFirst(ArrayParam, IntParam, IntParam).orError().selecting(sliceArray), Example{"slice(array(1, 2, 3, 4), -3, 2)", "[2, 3]"})
 	define("sort_array", "Sorts an array, upwards with NULL first unless the second argument is false.",
-		returnsFirst(ArrayParam, BooleanParam).optional(true).resolving(orderedElements).selecting(sortArray),
+		returnsFirst(ArrayParam, BooleanParam).optional(true).resolving(orderedElements).
+			resolving(exactly(1, "BOOLEAN", func(t types.Type) bool { return t.Kind == types.BooleanKind })).selecting(sortArray),
 		Example{"sort_array(array('b', NULL, 'a'))", "[null, a, b]"}, Example{"sort_array(array(1, NULL, 2), false)", "[2, 1, null]"})
 	define("array_compact", "Returns an array without its NULLs.",
 		returnsFirst(ArrayParam).selecting(func(r *runner, _ int, span vector.Span) {

@@ -86,6 +86,9 @@ func stringToInterval(r *runner, s string) int64 {
 	case text.Valid:
 		return x
 	case text.Malformed:
+		if r.Out.Type.Kind == types.DayTimeKind {
+			return r.invalid[int64](sqlerr.CastInvalidDayTime)
+		}
 		return r.invalid[int64](sqlerr.CastInvalidInterval)
 	default:
 		return r.tooLarge[int64](sqlerr.CastIntervalRange)

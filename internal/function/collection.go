@@ -123,7 +123,7 @@ func (r *runner) firstEquals(v *vector.Vector, span vector.Span, signedZeros boo
 		i, j := int(span.Offset+a), int(span.Offset+b)
 		order := vector.Compare(v, i, v, j)
 		if order == 0 && signedZeros && v.Type.Floating() {
-			return cmp.Compare(vector.Bit(isNegativeZero(v.Get(i))), vector.Bit(isNegativeZero(v.Get(j))))
+			return cmp.Compare(vector.Bit(isNegativeZero(v, i)), vector.Bit(isNegativeZero(v, j)))
 		}
 		return order
 	}
@@ -140,16 +140,17 @@ func (r *runner) firstEquals(v *vector.Vector, span vector.Span, signedZeros boo
 	return firsts
 }
 
-func isNegativeZero(value vector.Value) bool {
-	x, _ := value.(float64)
-	if narrow, ok := value.(float32); ok {
-		x = float64(narrow)
-	}
-	return x == 0 && math.Signbit(x)
+func isNegativeZero(v *vector.Vector, row int) bool {
+	return !v.IsNull(row) && math.Float64bits(floatAt(v, row)) == 1<<63
 }
 
-// checkKeys fails the row unless a span of keys can be a map's.
+// checkKeys fails the row unless a span of keys can be a map's. It turns -0.0 into 0.0.
 func (r *runner) checkKeys(keys *vector.Vector, span vector.Span) {
+	for e := int(span.Offset); keys.Type.Floating() && e < int(span.Offset+span.Len); e++ {
+		if isNegativeZero(keys, e) {
+			clear(keys.Bytes()[e*keys.Layout.Width():][:keys.Layout.Width()])
+		}
+	}
 	for i, first := range r.firstEquals(keys, span, false) {
 		switch e := int(span.Offset) + i; {
 		case keys.IsNull(e):

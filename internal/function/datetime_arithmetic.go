@@ -167,11 +167,11 @@ func timestampAdd(r *runner, name string, count, instant int64) int64 {
 	if r.Out.Type.Kind == types.TimestampKind {
 		offset = r.zone.Offset(instant)
 	}
-	// Whole days move the wall clock, and only what is left passes in real time.
+	// Days and months move the wall clock, while shorter units pass in real time.
 	amount := decimal.Mul64(count, unit.months+unit.days+unit.micros)
 	steps, micros := int64(amount.Lo), int64(0)
 	if unit.micros > 0 {
-		steps, micros = steps/civil.Day, steps%civil.Day
+		steps, micros = 0, steps
 	}
 	date, clock := civil.Split(instant + offset)
 	moved, ok := date+int32(steps), int64(date+int32(steps)) == int64(date)+steps

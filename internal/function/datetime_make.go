@@ -40,18 +40,18 @@ func defineClockReadings() {
 		reading(types.String, func(_ int64, zone *civil.Zone) vector.Value { return zone.Location().String() }), Example{"current_timezone()", "UTC"})
 }
 
-// exactly refuses the implicit casts of a first argument, except that of NULL.
-func exactly(wanted string, accepts func(types.Type) bool) func(*Request, *Scalar) error {
+// exactly refuses the implicit casts of an argument, except that of NULL.
+func exactly(arg int, wanted string, accepts func(types.Type) bool) func(*Request, *Scalar) error {
 	return func(r *Request, _ *Scalar) error {
-		if t := r.Args[0].Type; t.Kind != types.NullKind && !accepts(t) {
-			return r.WrongType(0, wanted)
+		if r.kindOf(arg) != types.NullKind && !accepts(r.Args[arg].Type) {
+			return r.WrongType(arg, wanted)
 		}
 		return nil
 	}
 }
 
 func defineEpochConversions() {
-	isTimestamp := exactly("TIMESTAMP", func(t types.Type) bool { return t.Kind == types.TimestampKind })
+	isTimestamp := exactly(0, "TIMESTAMP", func(t types.Type) bool { return t.Kind == types.TimestampKind })
 	for _, unit := range []struct {
 		name, example string
 		size          int64
@@ -59,7 +59,7 @@ func defineEpochConversions() {
 		define("unix_"+unit.name, "Returns the whole "+unit.name+" since 1970 of a timestamp.",
 			returns(types.Long, TimestampParam).resolving(isTimestamp).unary(func(_ *runner, x int64) int64 { return civil.FloorDiv(x, unit.size) }),
 			Example{"unix_" + unit.name + "(TIMESTAMP '1970-01-01 00:00:02Z')", unit.example})
-		bind := returns(types.Timestamp, LongParam).resolving(exactly("an integer", types.Type.Integral)).orError().
+		bind := returns(types.Timestamp, LongParam).resolving(exactly(0, "an integer", types.Type.Integral)).orError().
 			unary(func(r *runner, x int64) int64 { return r.checkedMicros(decimal.Mul64(x, unit.size), true) })
 		if unit.size == civil.Second {
 			bind = bindTimestampSeconds
@@ -68,7 +68,7 @@ func defineEpochConversions() {
 			Example{"timestamp_" + unit.name + "(" + unit.example + ")", "1970-01-01 00:00:02"})
 	}
 	define("unix_date", "Returns the days since 1970 of a date.",
-		returns(types.Int, DateParam).resolving(exactly("DATE", func(t types.Type) bool { return t.Kind == types.DateKind })).batch(sameValues.run),
+		returns(types.Int, DateParam).resolving(exactly(0, "DATE", func(t types.Type) bool { return t.Kind == types.DateKind })).batch(sameValues.run),
 		Example{"unix_date(DATE '1970-01-02')", "1"})
 	define("date_from_unix_date", "Returns the date that is some days after 1970-01-01.",
 		returns(types.Date, IntParam).batch(sameValues.run), Example{"date_from_unix_date(1)", "1970-01-02"})
@@ -81,7 +81,7 @@ func (r *runner) checkedMicros(x decimal.Int128, valid bool) int64 {
 	return int64(x.Lo)
 }
 
-var bindTimestampSeconds = returns(types.Timestamp, NumericParam).resolving(exactly("a number", types.Type.Numeric)).orError().orNull().
+var bindTimestampSeconds = returns(types.Timestamp, NumericParam).resolving(exactly(0, "a number", types.Type.Numeric)).orError().orNull().
 	batch(func(r *runner) {
 		from := r.Args[0].Type
 		if from.Floating() {
@@ -179,8 +179,8 @@ func makingTimestamp(result types.Type, try bool) binder {
 		s = s.optional(nil).orError()
 	}
 	return func(r *Request) (*Scalar, error) {
-		if len(r.Args) == 1 && r.Name == "make_timestamp" {
-			return returns(result, DateParam).orError().unary(midnightOf)(r)
+		if len(r.Args) == 1 && result.Kind == types.TimestampKind {
+			return returns(result, DateParam).orRejects().trying(try).unary(midnightOf)(r)
 		}
 		return s.rows(makeTimestamp)(r)
 	}

@@ -32,8 +32,13 @@ type hasher struct {
 
 func hashing(result types.Type, hash func([]byte, uint64) uint64) binder {
 	return returns(result, AnyParam, AnyParam).variadic().onNulls().resolving(func(r *Request, bound *Scalar) error {
-		if holdsKind(types.Struct(fieldsOf(bound.Args)...), types.MapKind) {
-			return sqlerr.HashOfMap.New("`%s` cannot take a map, since equal maps may differ in order.", r.Name)
+		for _, t := range bound.Args {
+			switch {
+			case holdsKind(t, types.MapKind):
+				return sqlerr.HashOfMap.New("`%s` cannot take a map, since equal maps may differ in order.", r.Name)
+			case holdsKind(t, types.CalendarKind):
+				return sqlerr.Unsupported.New("`%s` of a calendar interval is not supported.", r.Name)
+			}
 		}
 		return nil
 	}).batch(func(r *runner) {
@@ -47,14 +52,6 @@ func hashing(result types.Type, hash func([]byte, uint64) uint64) binder {
 			return int64(seed)
 		})
 	})
-}
-
-func fieldsOf(all []types.Type) []types.Field {
-	fields := make([]types.Field, len(all))
-	for i, t := range all {
-		fields[i].Type = t
-	}
-	return fields
 }
 
 func (h *hasher) word(x uint64, width int, seed uint64) uint64 {
@@ -83,9 +80,6 @@ func (h *hasher) value(v *vector.Vector, row int, seed uint64) uint64 {
 		return h.word(math.Float64bits(x)*uint64(vector.Bit(x != 0)), 8, seed)
 	case types.Int128Layout:
 		return h.hash(h.shortestBytes(v.Values[decimal.Int128]()[row]), seed)
-	case types.CalendarLayout:
-		x := v.Values[types.CalendarInterval]()[row]
-		return h.word(uint64(x.Months), 4, h.word(uint64(x.Microseconds), 8, seed))
 	case types.ViewLayout:
 		return h.hash(v.Values[vector.View]()[row].Bytes(), seed)
 	case types.SpanLayout:

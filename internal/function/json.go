@@ -14,7 +14,7 @@ func init() {
 	define("get_json_object", "Returns what a path finds in a JSON document, or NULL if nothing or the JSON is not valid.",
 		returns(types.String, StringParam, StringParam).orNull().binary(getJSONObject),
 		Example{`get_json_object('{"a":[{"b":"x"},{"b":2.50}]}', '$.a[*].b')`, `["x",2.5]`}, Example{`get_json_object('{"a":"b"}', '$.a')`, "b"})
-	document := exactly("STRING", func(t types.Type) bool { return t.Kind == types.StringKind })
+	document := exactly(0, "STRING", func(t types.Type) bool { return t.Kind == types.StringKind })
 	define("json_array_length", "Returns the number of elements of a JSON array, and NULL for anything else.",
 		returns(types.Int, StringParam).orNull().resolving(document).unary(func(r *runner, s string) (count int32) {
 			if !text.JSONMembers(bytesOf(s), '[', func([]byte) { count++ }) {

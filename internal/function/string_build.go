@@ -76,6 +76,9 @@ func (r *Request) stringOrBinary(first int) types.Type {
 
 func bindConcat(r *Request) (*Scalar, error) {
 	if slices.ContainsFunc(r.Args, func(arg Argument) bool { return arg.Type.Kind == types.ArrayKind }) {
+		if !r.allOfKind(0, types.ArrayKind) {
+			return nil, sqlerr.ArgumentTypesDiffer.New("`concat` cannot join arrays with values of other types.")
+		}
 		return signature{params: []Parameter{AnyParam}}.variadic().resolving(resolveConcatenation).appending(concatenateElements)(r)
 	}
 	t := r.stringOrBinary(0)

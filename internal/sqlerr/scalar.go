@@ -11,6 +11,7 @@ var (
 	CastOverflow        = &Class{"CAST_OVERFLOW", "22003", Arithmetic}
 	CastTooManyDigits   = &Class{"NUMERIC_OUT_OF_SUPPORTED_RANGE", "22003", Arithmetic}
 	CastInvalidInterval = &Class{"INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING", "22006", IllegalArgument}
+	CastInvalidDayTime  = &Class{"INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING_WITH_NOTICE", "22006", IllegalArgument}
 	CastIntervalRange   = &Class{"INVALID_INTERVAL_FORMAT.INTERVAL_PARSING", "22006", IllegalArgument}
 )
 
@@ -20,7 +21,6 @@ var (
 	PatternIllegalLetter = &Class{"INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER", "22007", IllegalArgument}
 	PatternTooLong       = &Class{"INVALID_DATETIME_PATTERN.LENGTH", "22007", IllegalArgument}
 	PatternChanged       = &Class{"INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION", "42K0B", Runtime}
-	PatternWeekBased     = &Class{"INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN", "42K0B", Runtime}
 	CannotParseTimestamp = &Class{"CANNOT_PARSE_TIMESTAMP", "22007", DateTime}
 	InvalidExtractField  = &Class{"INVALID_EXTRACT_FIELD", "42601", Analysis}
 	InvalidTimeZone      = &Class{"INVALID_TIMEZONE", "22009", DateTime}

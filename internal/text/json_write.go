@@ -28,7 +28,7 @@ type JSONFormat struct {
 func NewJSONFormat(location *time.Location, options map[string]string) (*JSONFormat, error) {
 	f := &JSONFormat{location: location, patterns: map[types.Kind]*Pattern{}}
 	sources := map[types.Kind]string{types.DateKind: "yyyy-MM-dd",
-		types.TimestampKind: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", types.TimestampNTZKind: "yyyy-MM-dd'T'HH:mm:ss.SSS"}
+		types.TimestampKind: "yyyy-MM-dd'T'HH:mm:ss.SSSXXXXX", types.TimestampNTZKind: "yyyy-MM-dd'T'HH:mm:ss.SSS"}
 	for name, value := range options {
 		ok := true
 		switch strings.ToLower(name) {

@@ -87,7 +87,7 @@ func (item patternItem) check(source string, parsing bool) error {
 	among := func(letters string) bool { return strings.IndexByte(letters, item.letter) >= 0 }
 	switch {
 	case among("YWwuec"):
-		return sqlerr.PatternWeekBased.New("The datetime pattern '%s' has the week-based letter %c. Use `extract` instead.", source, item.letter)
+		return sqlerr.PatternChanged.New("The datetime pattern '%s' has the week-based letter %c. Use `extract` instead.", source, item.letter)
 	case among("ABnNp") || parsing && among("Qq"):
 		return sqlerr.PatternIllegalLetter.New("The datetime pattern '%s' cannot have the letter %c.", source, item.letter)
 	case among("Qq") && item.count > 4:

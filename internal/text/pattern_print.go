@@ -41,7 +41,7 @@ func (p *Pattern) Append(dst []byte, instant int64, zone *civil.Zone) (_ []byte,
 		case 'D':
 			number = civil.DayOfYear(days)
 		case 'F':
-			number = (day + 6) / 7
+			number = (day-1)%7 + 1
 		case 'H':
 			number = hour
 		case 'k':

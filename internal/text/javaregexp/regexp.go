@@ -27,12 +27,13 @@ type Regexp struct {
 	groups int
 	names  map[string]int
 
-	literal      string         // the whole pattern, if it is plain text
-	linear       *regexp.Regexp // nil if only backtracking can do it
-	endSensitive bool           // linear is wrong for text that ends a line
-	mayBeEmpty   bool           // linear would skip an empty match that follows another
-	backtracking *regexp2.Regexp
-	found        []int
+	literal       string         // the whole pattern, if it is plain text
+	linear        *regexp.Regexp // nil if only backtracking can do it
+	endSensitive  bool           // linear is wrong for text that ends a line
+	wordSensitive bool           // linear is wrong for text that is not ASCII
+	mayBeEmpty    bool           // linear would skip an empty match that follows another
+	backtracking  *regexp2.Regexp
+	found         []int
 }
 
 // Compile reads a pattern in Java's syntax.
@@ -41,7 +42,7 @@ func Compile(source string) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	re := &Regexp{source: source, groups: t.groups, names: t.names, endSensitive: t.endSensitive}
+	re := &Regexp{source: source, groups: t.groups, names: t.names, endSensitive: t.endSensitive, wordSensitive: t.wordSensitive}
 	if tree, err := syntax.Parse(string(t.out), syntax.Perl); err == nil && !t.needsBacktracking {
 		if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 {
 			re.literal = string(tree.Rune)
@@ -83,6 +84,9 @@ func (re *Regexp) compileBacktracking() error {
 func (re *Regexp) Groups() int { return re.groups }
 
 func (re *Regexp) linearSuits(s string) bool {
+	if re.wordSensitive && strings.ContainsFunc(s, func(c rune) bool { return c >= utf8.RuneSelf }) {
+		return false
+	}
 	if !re.endSensitive {
 		return re.linear != nil
 	}

@@ -13,7 +13,7 @@ import (
 
 const (
 	lineEnds = "\n\r\u0085\u2028\u2029"
-	wordSet  = "[0-9A-Z_a-z]"
+	wordSet  = `[\p{L}\p{Nd}\p{Mn}_]`
 
 	maxNesting    = 500
 	maxTranslated = 16 << 20
@@ -32,7 +32,7 @@ type translator struct {
 	names  map[string]int
 	err    error
 
-	needsBacktracking, endSensitive bool
+	needsBacktracking, endSensitive, wordSensitive bool
 }
 
 func translate(source string, backtracking bool) (*translator, error) {
@@ -264,6 +264,7 @@ func (t *translator) escape(start int) int {
 	case c == 'X' || c == 'b' && t.accept("{g}"):
 		t.refuse("Matching graphemes")
 	case (c == 'b' || c == 'B') && !t.backtracking:
+		t.wordSensitive = true
 		t.write(`\` + string(c))
 	case c == 'b':
 		t.write(fmt.Sprintf("(?:(?<=%[1]s)(?!%[1]s)|(?<!%[1]s)(?=%[1]s))", wordSet))
