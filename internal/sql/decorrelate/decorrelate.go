@@ -60,7 +60,7 @@ func (r *rewriter) node(plan logical.Plan) logical.Plan {
 	case *logical.Join:
 		plan = r.join(x)
 	case *logical.Values:
-		plan = r.node(&logical.Expand{Input: &logical.Values{Rows: [][]expr.Expr{{}}}, Columns: x.Columns, Lists: x.Rows})
+		plan = r.node(&logical.Expand{Input: oneRow(), Columns: x.Columns, Lists: x.Rows})
 	default:
 		outer := newOuter(plan.Inputs()[0])
 		plan = logical.MapExpressions(plan, func(e expr.Expr) expr.Expr { return r.attachAll(outer, e) })

@@ -17,19 +17,28 @@ const emptyStateBudget = 64 << 20
 func (r *rewriter) scalar(outer *outerRows, plan logical.Plan) expr.Expr {
 	value := expr.OrNull(plan.Output()[:1])[0]
 	correlation := r.correlationOf(outer)
-	if isOneRow(plan) && correlation.reaches(plan) {
-		return onlyIf(r.attachOneRow(outer, plan), value)
-	}
+	least, most := logical.RowBounds(plan)
 	kind := logical.LeftSingle
-	if least, most := logical.RowBounds(plan); least == 1 && most == 1 && !correlation.reaches(plan) {
-		kind = logical.Inner
-	} else if most <= 1 {
+	if most <= 1 {
 		kind = logical.LeftOuter
 	}
-	right, condition := correlation.detach(plan)
-	outer.join(kind, right, condition)
+	switch {
+	case !correlation.reaches(plan):
+		// Made exactly one row, it can be joined wherever its value filters most.
+		if least < 1 || most > 1 {
+			plan = &logical.Join{Left: oneRow(), Right: plan, Type: kind}
+		}
+		outer.join(logical.Inner, plan, nil)
+	case isOneRow(plan):
+		return onlyIf(r.attachOneRow(outer, plan), value)
+	default:
+		right, condition := correlation.detach(plan)
+		outer.join(kind, right, condition)
+	}
 	return value
 }
+
+func oneRow() logical.Plan { return &logical.Values{Rows: [][]expr.Expr{{}}} }
 
 // isOneRow reports whether plan computes from a source of exactly one row,
 // which it then keeps or drops.

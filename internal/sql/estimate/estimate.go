@@ -38,12 +38,15 @@ type Column struct {
 	NullFraction float64
 	// Bytes is the average length of a string, or 0 if unknown.
 	Bytes float64
-	// Origin is the table or aggregate that the column comes from, if any.
+	// Origin is the scan that the column comes from, if any.
 	Origin *Origin
 }
 
-// Origin stands for a source of rows whose columns may depend on each other.
-type Origin struct{ Rows float64 }
+// Origin stands for a scan, whose columns may depend on each other.
+type Origin struct {
+	// Rows are the table's, and Kept those that pass the scan's filters.
+	Rows, Kept float64
+}
 
 // Relation describes a node's result. It is immutable.
 type Relation struct {
@@ -80,7 +83,7 @@ func (e *Estimator) Of(p logical.Plan) Relation {
 func (e *Estimator) derive(p logical.Plan) Relation {
 	switch x := p.(type) {
 	case *logical.Scan:
-		return e.scan(x).Filter(x.Selection.Filters)
+		return e.scan(x)
 	case *logical.Values:
 		return Relation{Rows: float64(len(x.Rows))}
 	case *logical.Range:

@@ -16,12 +16,26 @@ const leastUnmatched = 0.3
 // guess about a larger table, as when a column refers to a few of its rows.
 const fewValues = 2000
 
+// muchWider is the ratio of two key ranges from which a filter on the wider is
+// taken to pick values within the narrower.
+const muchWider = 4
+
 // Domain describes the values that columns joined to each other draw from.
 // Of the counts that are only row counts it believes the least, taking the
 // smallest table to hold the key that the others refer to.
 func Domain(columns ...Column) Column {
+	narrowest := math.Inf(1)
+	for _, column := range columns {
+		if column.Bounded {
+			narrowest = min(narrowest, column.High-column.Low)
+		}
+	}
 	known, guessed, largestCounted := 0.0, math.Inf(1), 0.0
 	for _, column := range columns {
+		if column.Bounded && column.Origin != nil && column.High-column.Low > muchWider*narrowest {
+			// A calendar spans centuries, but is asked for days on which there were sales.
+			column.Distinct = min(column.Distinct, column.Origin.Kept)
+		}
 		if column.Guessed {
 			guessed = min(guessed, column.Distinct)
 			continue

@@ -67,6 +67,8 @@ func (e *Estimator) scan(scan *logical.Scan) Relation {
 		}
 		result.columns[column.ID] = describe(column.Type(), known, origin)
 	}
+	result = result.Filter(scan.Selection.Filters)
+	origin.Kept = max(result.Rows, 1)
 	return result
 }
 

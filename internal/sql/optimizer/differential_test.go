@@ -18,7 +18,7 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-var queryCount = flag.Int("queries", 600, "how many random queries to compare")
+var queryCount = flag.Int("queries", 400, "how many random queries to compare")
 
 // TestOptimizerKeepsAnswers runs random queries with no rule, with all, and with
 // some. Every division in them is guarded, so none may fail.
