@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pyspark import errors
+from pyspark.sql import SparkSession
 
 ENDLESS = "SELECT max(id % 7) FROM range(100000000000000)"
 
@@ -33,6 +34,20 @@ def test_settings(spark):
         spark.conf.get("my.key")
     with pytest.raises(errors.UnsupportedOperationException, match="timeParserPolicy"):
         spark.conf.set("spark.sql.legacy.timeParserPolicy", "LEGACY")
+
+
+@pytest.mark.parametrize("zone", ["GMT+8", "-03:30", "Z", "PST", "Etc/GMT+5"])
+def test_timestamps_arrive_in_any_zone(spark, zone):
+    spark.conf.set("spark.sql.session.timeZone", zone)
+    assert spark.sql("SELECT TIMESTAMP '1970-01-02 00:00:00Z'").first()[0].timestamp() == 86400
+
+
+def test_the_builder_takes_jvm_options_but_none_that_would_be_ignored(spark, remote):
+    tuned = SparkSession.builder.remote(remote).config("spark.driver.memory", "2g").create()
+    assert tuned.conf.get("spark.driver.memory") == "2g"
+    tuned.stop()
+    with pytest.raises(errors.UnsupportedOperationException, match="mapKeyDedupPolicy"):
+        SparkSession.builder.remote(remote).config("spark.sql.mapKeyDedupPolicy", "LAST_WIN").create()
 
 
 def test_a_command_runs_once_when_it_is_sent(spark):

@@ -66,15 +66,18 @@ func (s *server) Config(_ context.Context, r *pb.ConfigRequest) (*pb.ConfigRespo
 	return response, err
 }
 
-// set is silent for the options of SparkSession.builder. The protocol has their
-// failures come back as warnings, and they may configure the JVM.
+// set is silent for the options of SparkSession.builder, which may configure
+// the JVM. An invalid one is only a warning, as in Spark, but one that Spark
+// would honour and Carbide cannot is an error.
 func set(store *conf.Store, call *pb.ConfigRequest_Set) (warnings []string, err error) {
 	for _, pair := range call.GetPairs() {
 		if !call.GetSilent() {
 			if err := store.Set(pair.GetKey(), pair.GetValue()); err != nil {
 				return nil, err
 			}
-		} else if err := store.Configure(pair.GetKey(), pair.GetValue()); err != nil {
+		} else if err := store.Configure(pair.GetKey(), pair.GetValue()); errors.Is(err, sqlerr.Unsupported) {
+			return nil, err
+		} else if err != nil {
 			warnings = append(warnings, err.Error())
 		}
 	}

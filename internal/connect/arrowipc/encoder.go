@@ -41,7 +41,7 @@ func NewEncoder(account *memory.Account, schema []types.Field, zone *time.Locati
 	e := &Encoder{emit: emit, slice: &vector.Batch{}}
 	fields := make([]arrow.Field, len(schema))
 	for i, field := range schema {
-		fields[i] = arrowField(field, zone.String())
+		fields[i] = arrowField(field, zoneName(zone))
 		e.columns = append(e.columns, newColumn(account, field.Type, fields[i].Type))
 		e.slice.Columns = append(e.slice.Columns, vector.New(account, field.Type))
 	}

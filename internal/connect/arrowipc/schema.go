@@ -4,6 +4,8 @@ package arrowipc
 
 import (
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -11,6 +13,18 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
+
+// zoneName spells a zone as Arrow does, which has regions and offsets without a prefix.
+func zoneName(zone *time.Location) string {
+	name := zone.String()
+	if sign := strings.IndexAny(name, "+-"); sign >= 0 && strings.Contains(name, ":") {
+		return name[sign:]
+	}
+	if name == "Z" || name == "UT" {
+		return "UTC"
+	}
+	return name
+}
 
 func arrowField(field types.Field, zone string) arrow.Field {
 	return arrow.Field{Name: field.Name, Type: arrowType(field.Type, zone), Nullable: field.Nullable || field.Type.Kind == types.NullKind}
