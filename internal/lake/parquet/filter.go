@@ -144,7 +144,8 @@ func (f *filter) learn(dictionary *vector.Dictionary, expectedRows float64) (boo
 	if err != nil {
 		return false, err
 	}
-	f.passing, f.passingCount = f.account.Reuse(f.passing, (entries+31)/32), len(passed)
+	words := (entries + 31) / 32
+	f.passing, f.passingCount = f.account.Reuse(f.passing, max(words, decode.PassingWords))[:words], len(passed)
 	clear(f.passing)
 	for _, entry := range passed {
 		f.passing[entry/32] |= 1 << (entry % 32)

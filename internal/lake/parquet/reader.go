@@ -45,7 +45,7 @@ type reader struct {
 
 func (s *scan) NewReader() (source.Reader, error) {
 	account := s.Memory
-	r := &reader{scan: s, source: &chunk.Source{Account: account}, batchRows: s.Settings.BatchRows}
+	r := &reader{scan: s, source: chunk.NewSource(account), batchRows: s.Settings.BatchRows}
 	r.inPlay, r.waiting = account.Make[uint32](r.batchRows), account.Make[uint32](r.batchRows)
 	for _, column := range s.Columns {
 		r.slots = append(r.slots, newSlot(r.source, column.Field))

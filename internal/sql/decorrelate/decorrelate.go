@@ -133,7 +133,7 @@ func (r *rewriter) join(join *logical.Join) logical.Plan {
 	leftColumns, rightColumns := logical.SetOf(join.Left.Output()), logical.SetOf(join.Right.Output())
 	expr.Any(&expr.And{Terms: join.Terms}, func(part expr.Expr) bool {
 		if subquery, ok := part.(*logical.Subquery); ok && subqueryReads(subquery, leftColumns) && subqueryReads(subquery, rightColumns) {
-			r.fail(sqlerr.CorrelatedJoinCondition.New("A subquery in a join's condition cannot use columns of both its sides.").At(subquery.Position))
+			r.fail(sqlerr.SubqueryOnBothSides.New("A subquery in a join's condition cannot use columns of both its sides.").At(subquery.Position))
 		}
 		return false
 	})

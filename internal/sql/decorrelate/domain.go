@@ -118,9 +118,6 @@ func (d domain) partition(window *logical.Window, input tagged) *logical.Window 
 }
 
 func (d domain) pushAggregate(aggregate *logical.Aggregate) tagged {
-	if slices.ContainsFunc(expr.Definitions(aggregate.Keys), d.outer.Touches) {
-		d.fail(sqlerr.MisplacedCorrelation.New("A subquery cannot group by a column of the query around it."))
-	}
 	input := d.push(aggregate.Input)
 	return tagged{d.over(&logical.Aggregate{Keys: withPassedOn(aggregate.Keys, input.tags), Calls: aggregate.Calls}, input), input.tags}
 }

@@ -41,8 +41,14 @@ type Source struct {
 
 	BytesRead, PagesSkipped int64
 
+	codecs     codec.Decompressor
 	compressed []byte
 	scratch    *scratch
+}
+
+// NewSource returns a source without a file.
+func NewSource(account *memory.Account) *Source {
+	return &Source{Account: account, codecs: codec.NewDecompressor(account)}
 }
 
 // ReadAt reads from the file and counts the bytes.
@@ -204,7 +210,7 @@ func levelsOf(data []byte, greatest uint32) decode.Hybrid {
 }
 
 func (p *pages) splitV1(data []byte) (b body, err error) {
-	b.values, err = codec.Decompress(p.chunk.Meta.Codec, data, int(p.page.UncompressedSize), p.account, &p.decompressed)
+	b.values, err = p.source.codecs.Decompress(p.chunk.Meta.Codec, data, int(p.page.UncompressedSize), p.account, &p.decompressed)
 	takeLevels := func(greatest uint32, encoding format.Encoding, buffer *[]byte) decode.Hybrid {
 		var levels []byte
 		size := 0
@@ -237,7 +243,7 @@ func (p *pages) splitV2(data []byte) (b body, err error) {
 	}
 	b = body{levelsOf(data[:middle], p.leaf.MaxRepetition), levelsOf(data[middle:end], p.leaf.MaxDefinition), data[end:]}
 	if header.Compressed.V || !header.Compressed.Valid {
-		b.values, err = codec.Decompress(p.chunk.Meta.Codec, b.values, int(p.page.UncompressedSize)-end, p.account, &p.decompressed)
+		b.values, err = p.source.codecs.Decompress(p.chunk.Meta.Codec, b.values, int(p.page.UncompressedSize)-end, p.account, &p.decompressed)
 	}
 	return b, err
 }
@@ -256,7 +262,7 @@ func (p *pages) readDictionary(buffer *[]byte) error {
 			return err
 		}
 	}
-	plain, err := codec.Decompress(p.chunk.Meta.Codec, data[:size], int(p.dictionaryPage.UncompressedSize), p.account, buffer)
+	plain, err := p.source.codecs.Decompress(p.chunk.Meta.Codec, data[:size], int(p.dictionaryPage.UncompressedSize), p.account, buffer)
 	if len(plain) == 0 || len(*buffer) == 0 || &plain[0] != &(*buffer)[0] {
 		*buffer = p.account.Reuse(*buffer, len(plain)+1)[:len(plain)]
 		copy(*buffer, plain)

@@ -22,10 +22,18 @@ import (
 
 var errLength = errors.New("it does not have the length that its header states")
 
+// Decompressor holds one goroutine's working memory.
+type Decompressor struct{ snappy *snappy.Decoder }
+
+// NewDecompressor returns a decompressor whose working memory comes from the account.
+func NewDecompressor(account *memory.Account) Decompressor {
+	return Decompressor{snappy.NewDecoder(account)}
+}
+
 // Decompress returns the size bytes that src holds. They lie in src if it holds
 // them as they are, and otherwise in *buffer, which grows from the account. Src
 // lies in a memory buffer.
-func Decompress(codec format.CompressionCodec, src []byte, size int, account *memory.Account, buffer *[]byte) ([]byte, error) {
+func (d Decompressor) Decompress(codec format.CompressionCodec, src []byte, size int, account *memory.Account, buffer *[]byte) ([]byte, error) {
 	if codec == format.Uncompressed {
 		return src, nil
 	}
@@ -44,19 +52,19 @@ func Decompress(codec format.CompressionCodec, src []byte, size int, account *me
 		return nil, fmt.Errorf("a %s page of %d bytes cannot hold the %d that it claims", codec, len(src), size)
 	}
 	*buffer = account.Reuse(*buffer, size)
-	if err := codecs[codec].decode(*buffer, src); err != nil {
+	if err := codecs[codec].decode(d, *buffer, src); err != nil {
 		return nil, fmt.Errorf("a %s page is corrupt: %w", codec, err)
 	}
 	return *buffer, nil
 }
 
 var codecs = [...]struct {
-	decode func(dst, src []byte) error
+	decode func(d Decompressor, dst, src []byte) error
 	// bestRatio is more than the codec can compress by, so a page that claims
 	// more is refused before memory is spent on it.
 	bestRatio int
 }{
-	format.Snappy: {snappy.Decode, 22},
+	format.Snappy: {decodeSnappy, 22},
 	format.Gzip:   {decodeGzip, 1040},
 	format.Brotli: {decodeBrotli, math.MaxInt32},
 	format.Lz4:    {decodeLZ4, 256},
@@ -64,11 +72,13 @@ var codecs = [...]struct {
 	format.Lz4Raw: {decodeLZ4Block, 256},
 }
 
+func decodeSnappy(d Decompressor, dst, src []byte) error { return d.snappy.Decode(dst, src) }
+
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderLowmem(false))
 })
 
-func decodeZstd(dst, src []byte) error {
+func decodeZstd(_ Decompressor, dst, src []byte) error {
 	decoder, err := zstdDecoder()
 	if err != nil {
 		return err
@@ -90,7 +100,7 @@ func decodeZstd(dst, src []byte) error {
 
 var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 
-func decodeGzip(dst, src []byte) error {
+func decodeGzip(_ Decompressor, dst, src []byte) error {
 	reader := gzipReaders.Get().(*gzip.Reader)
 	defer gzipReaders.Put(reader)
 	if err := reader.Reset(bytes.NewReader(src)); err != nil {
@@ -99,7 +109,7 @@ func decodeGzip(dst, src []byte) error {
 	return readExactly(dst, reader)
 }
 
-func decodeBrotli(dst, src []byte) error {
+func decodeBrotli(_ Decompressor, dst, src []byte) error {
 	return readExactly(dst, brotli.NewReader(bytes.NewReader(src)))
 }
 
@@ -118,7 +128,7 @@ func readExactly(dst []byte, stream io.Reader) error {
 	}
 }
 
-func decodeLZ4Block(dst, src []byte) error {
+func decodeLZ4Block(_ Decompressor, dst, src []byte) error {
 	n, err := lz4.UncompressBlock(src, dst)
 	if err == nil && n != len(dst) {
 		return errLength
@@ -128,8 +138,8 @@ func decodeLZ4Block(dst, src []byte) error {
 
 // decodeLZ4 tries each thing that writers have meant by the codec LZ4: blocks
 // in Hadoop's framing, one bare block, and LZ4's own frames.
-func decodeLZ4(dst, src []byte) error {
-	if decodeHadoopLZ4(dst, src) || decodeLZ4Block(dst, src) == nil {
+func decodeLZ4(d Decompressor, dst, src []byte) error {
+	if decodeHadoopLZ4(dst, src) || decodeLZ4Block(d, dst, src) == nil {
 		return nil
 	}
 	return readExactly(dst, lz4.NewReader(bytes.NewReader(src)))

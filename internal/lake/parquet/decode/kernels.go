@@ -7,7 +7,7 @@ import (
 )
 
 // The loops here define the kernels. Where the CPU allows, assembly does the
-// same; see kernels_amd64.go.
+// same; see choose_amd64.go.
 
 // unpackPortable decodes packed values from the index-th on, and returns the largest.
 func unpackPortable(dst []uint32, packed unsafe.Pointer, index int, width uint) (largest uint32) {
@@ -45,12 +45,31 @@ func markPortable(dst []bool, codes []uint32, code uint32) {
 	}
 }
 
-func selectPortable(selected, codes, passing []uint32) (n int) {
-	for row, code := range codes {
+// selectPortable goes on from a row before which n were selected.
+func selectPortable(selected, codes, passing []uint32, row, n int) int {
+	for ; row < len(codes); row++ {
 		selected[n] = uint32(row)
-		n += int(passing[code/32] >> (code % 32) & 1)
+		n += int(passing[codes[row]/32] >> (codes[row] % 32) & 1)
 	}
 	return n
+}
+
+// Spread copies src, in order, to the rows of dst that are not NULL, and gives
+// the others filler. There is at least one row.
+func Spread(dst, src []uint32, nulls []bool, filler uint32) {
+	spread(dst[:len(nulls)], src, nulls, filler)
+}
+
+// Mark flags the rows that have a code.
+func Mark(dst []bool, codes []uint32, code uint32) { mark(dst[:len(codes)], codes, code) }
+
+// PassingWords is the least capacity of Select's bits, which it loads whole.
+const PassingWords = 128
+
+// Select writes the rows whose codes' bits are set in passing, and returns their number.
+func Select(selected, codes, passing []uint32) int {
+	_ = passing[:PassingWords]
+	return selectCodes(selected[:len(codes)], codes, passing)
 }
 
 // Rank sets dst[i] to first plus the number of rows before i that are not NULL.

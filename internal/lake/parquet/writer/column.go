@@ -209,6 +209,7 @@ func (c *column) endPage() error {
 		width := c.dictionary.codeWidth()
 		body, p.encoding = appendHybrid(append(body, byte(width)), c.codes, width), format.RLEDictionary
 		c.appendPlain(c.decode(c.distinctCodes())) // only for the bounds
+		c.coding = c.dictionary.levelsOff(len(c.codes))
 	case c.physical == format.Boolean:
 		body = appendBits(body, c.plain, 1)
 	default:

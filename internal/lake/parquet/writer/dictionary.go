@@ -30,7 +30,9 @@ type dictionary struct {
 	strings    memory.Arena
 	count      int
 	plainBytes int
-	slots      []uint32 // a code plus one, or 0
+	// settled is the count when the last page ended, and gained what that page added.
+	settled, gained int
+	slots           []uint32 // a code plus one, or 0
 
 	// translated holds, for each entry of the input's dictionary, its code here
 	// plus one, or 0 if no row has used it yet.
@@ -40,9 +42,18 @@ type dictionary struct {
 
 func (d *dictionary) reset() {
 	d.entries, d.count, d.plainBytes, d.inputID = d.entries[:0], 0, 0, 0
+	d.settled, d.gained = 0, 0
 	d.strings.Reset()
 	d.slots = d.account.Reuse(d.slots, firstSlots)
 	clear(d.slots)
+}
+
+// levelsOff is called after each page of codes. A dictionary that gains many
+// entries with each, as a sorted column's does, will only overflow later.
+func (d *dictionary) levelsOff(codes int) bool {
+	before := d.gained
+	d.settled, d.gained = d.count, d.count-d.settled
+	return before == 0 || d.gained < codes/8 || d.gained < before*9/10
 }
 
 // codeWidth returns the bits of a code. Some readers cannot take none.
@@ -136,7 +147,7 @@ func (d *dictionary) insert(value []byte) bool {
 		d.place(d.count - 1)
 		return true
 	}
-	d.slots = d.account.Reuse(d.slots, 4*len(d.slots))
+	d.slots = d.account.Reuse(d.slots, 2*len(d.slots))
 	clear(d.slots)
 	for code := range d.count {
 		d.place(code)

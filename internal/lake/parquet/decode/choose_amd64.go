@@ -1,0 +1,64 @@
+//go:build !purego
+
+package decode
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+//go:generate go run ./_gen -out kernels_amd64.s -stubs kernels_amd64.go -pkg decode
+
+var (
+	hasAVX2   = cpu.X86.HasAVX2
+	hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasPOPCNT
+)
+
+// widestUnpacked is the most bits that fit a 32-bit lane at any place in a byte.
+const widestUnpacked = 25
+
+func unpack(dst []uint32, packed unsafe.Pointer, index int, width uint) uint32 {
+	if !hasAVX2 || width > widestUnpacked {
+		return unpackPortable(dst, packed, index, width)
+	}
+	bit := uint(index) * width
+	return unpackAVX2(&dst[0], len(dst), (*byte)(unsafe.Add(packed, bit/8)), int(bit%8), int(width))
+}
+
+func fill(dst []uint32, value uint32) {
+	if hasAVX2 {
+		fillAVX2(&dst[0], len(dst), value)
+	} else {
+		fillPortable(dst, value)
+	}
+}
+
+func spread(dst, src []uint32, nulls []bool, filler uint32) {
+	if hasAVX512 {
+		spreadAVX512(&dst[0], unsafe.SliceData(src), &nulls[0], len(nulls), filler)
+	} else {
+		spreadPortable(dst, src, nulls, filler)
+	}
+}
+
+func mark(dst []bool, codes []uint32, code uint32) {
+	whole := 0
+	if hasAVX512 && len(codes) >= 16 {
+		whole = len(codes) &^ 15
+		markAVX512(&dst[0], &codes[0], whole, code)
+	}
+	markPortable(dst[whole:], codes[whole:], code)
+}
+
+func selectCodes(selected, codes, passing []uint32) int {
+	whole := len(codes) &^ 15
+	switch {
+	case !hasAVX512 || whole == 0 || len(passing) > PassingWords:
+		return selectPortable(selected, codes, passing, 0, 0)
+	case len(passing) <= PassingWords/4:
+		return selectPortable(selected, codes, passing, whole, select1024AVX512(&selected[0], &codes[0], whole, &passing[0]))
+	default:
+		return selectPortable(selected, codes, passing, whole, select4096AVX512(&selected[0], &codes[0], whole, &passing[0]))
+	}
+}

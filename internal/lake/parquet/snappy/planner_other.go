@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package snappy
+
+func (d *Decoder) decodeFast(_, _ []byte) bool { return false }
