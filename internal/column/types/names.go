@@ -28,6 +28,10 @@ func (t Type) spell(keyword func(string) string, colon, comma string) string {
 	switch {
 	case t.Kind == DecimalKind:
 		name = fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
+	case t.Padded:
+		name = fmt.Sprintf("char(%d)", t.Length)
+	case t.Length > 0:
+		name = fmt.Sprintf("varchar(%d)", t.Length)
 	case t.Kind == YearMonthKind || t.Kind == DayTimeKind:
 		name += " " + t.From.String()
 		if t.To != t.From {

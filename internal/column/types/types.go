@@ -48,6 +48,10 @@ type Type struct {
 	Kind             Kind
 	Precision, Scale int          // of a decimal
 	From, To         IntervalUnit // of a year-month or day-time interval
+	// Length is the n of a string declared as VARCHAR(n), or if Padded as CHAR(n).
+	// Only definitions of columns have one; queries see them WithoutLengths.
+	Length int32
+	Padded bool
 	// Fields are a struct's fields, an array's element, or a map's key and value.
 	Fields []Field
 }
@@ -57,6 +61,8 @@ type Field struct {
 	Name     string
 	Type     Type
 	Nullable bool
+	// Metadata is a JSON object of what Spark keeps beside a field, such as its comment, or empty.
+	Metadata string
 }
 
 // The types that take no parameters, and the two full interval types.
@@ -86,12 +92,12 @@ func Decimal(precision, scale int) Type {
 
 // Array returns ARRAY<element>.
 func Array(element Type, containsNull bool) Type {
-	return Type{Kind: ArrayKind, Fields: []Field{{"element", element, containsNull}}}
+	return Type{Kind: ArrayKind, Fields: []Field{{Name: "element", Type: element, Nullable: containsNull}}}
 }
 
 // Map returns MAP<key, value>.
 func Map(key, value Type, valueContainsNull bool) Type {
-	return Type{Kind: MapKind, Fields: []Field{{"key", key, false}, {"value", value, valueContainsNull}}}
+	return Type{Kind: MapKind, Fields: []Field{{Name: "key", Type: key}, {Name: "value", Type: value, Nullable: valueContainsNull}}}
 }
 
 // Struct returns STRUCT<fields>.
