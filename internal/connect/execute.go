@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/carbidesql/carbide/internal/column/arrowipc"
 	"github.com/carbidesql/carbide/internal/column/types"
-	"github.com/carbidesql/carbide/internal/connect/arrowipc"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/connect/translate"
 	"github.com/carbidesql/carbide/internal/session"

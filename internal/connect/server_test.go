@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
-	"github.com/carbidesql/carbide/internal/connect/arrowipc"
+	"github.com/carbidesql/carbide/internal/column/arrowipc"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/session/sessiontest"
 	"github.com/carbidesql/carbide/internal/sqlerr"

@@ -9,8 +9,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/carbidesql/carbide/internal/column/arrowipc"
 	"github.com/carbidesql/carbide/internal/column/types"
-	"github.com/carbidesql/carbide/internal/connect/arrowipc"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/parser"
