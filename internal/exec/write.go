@@ -27,8 +27,12 @@ func (r *run) write(op *pipeline.Operator, node *physical.Write) error {
 			write.Abort()
 		}
 	}()
+	parts := partsPerThread * op.Threads
+	if limited, ok := write.(source.LimitedWrite); ok {
+		parts = limited.MostParts(op.Threads)
+	}
 	_, err = r.consume(node.Input, func(rows pipeline.Stream) ([]*partWriter, error) {
-		return op.Drain(rows.Coalesce(partsPerThread*op.Threads), func(w *pipeline.Worker) (*partWriter, error) {
+		return op.Drain(rows.Coalesce(parts), func(w *pipeline.Worker) (*partWriter, error) {
 			return &partWriter{write: write, worker: w}, nil
 		})
 	})

@@ -13,6 +13,8 @@ const (
 	DefaultKey = "CURRENT_DEFAULT"
 	// DeclaredTypeKey holds the type of a column that has CHAR or VARCHAR in it.
 	DeclaredTypeKey = "__CHAR_VARCHAR_TYPE_STRING"
+	// FieldIDKey holds the number that identifies a field in Parquet files.
+	FieldIDKey = "parquet.field.id"
 )
 
 func (f Field) entries() map[string]jsontext.Value {
@@ -22,18 +24,21 @@ func (f Field) entries() map[string]jsontext.Value {
 }
 
 // Meta returns the string that the field's metadata has for a key.
-func (f Field) Meta(key string) (value string, ok bool) {
+func (f Field) Meta(key string) (value string, ok bool) { return f.MetaAs[string](key) }
+
+// MetaAs is Meta for a value of any type that JSON has.
+func (f Field) MetaAs[T any](key string) (value T, ok bool) {
 	if f.Metadata == "" {
-		return "", false
+		return value, false
 	}
 	ok = json.Unmarshal(f.entries()[key], &value) == nil
 	return value, ok
 }
 
-// WithMeta returns the field with a string in its metadata.
-func (f Field) WithMeta(key, value string) Field {
+// WithMeta returns the field with a string, or another value that JSON has, in its metadata.
+func (f Field) WithMeta(key string, value any) Field {
 	entries := f.entries()
-	entries[key], _ = jsontext.AppendQuote(nil, value) // invalid UTF-8 is replaced
+	entries[key], _ = json.Marshal(value, jsontext.AllowInvalidUTF8(true)) // invalid UTF-8 is replaced
 	return f.withEntries(entries)
 }
 

@@ -20,6 +20,17 @@ type File struct {
 	// Partition holds the values that its folders' names give. Files of one
 	// folder share the slice.
 	Partition []vector.Value
+	// Mask, if set, returns which of its rows count. Only Parquet files have one.
+	Mask func(context.Context) (Mask, error)
+	// FirstAddress is the value of a Subset's AddressField in the file's first row.
+	FirstAddress int64
+}
+
+// Mask picks rows of a file by their places in it, counted from 0. It is safe for concurrent use.
+type Mask interface {
+	// Select writes to selected, which has room for all the rows from first on
+	// that are asked about, the distances from first of those that count.
+	Select(first int64, selected []uint32) []uint32
 }
 
 // Handle is an open file. Any number of goroutines may read it at once.

@@ -38,6 +38,11 @@ type Subset struct {
 	// Partitions are the places in the table's schema of each File's Partition
 	// values. A folder name wins over a stored column of the same name.
 	Partitions []int
+	// AddressField, unless 0, is the place in the table's schema of a BIGINT that
+	// counts each file's rows up from its FirstAddress, those masked included.
+	AddressField int
+	// ByFieldID finds stored fields by their types.FieldIDKey instead of their names.
+	ByFieldID bool
 }
 
 // PartitionValue returns the value that a field of the table has throughout a

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -41,7 +42,7 @@ func List(ctx context.Context, paths []string, options Options) (*Listing, error
 		paths = []string{path}
 	}
 	for _, given := range paths {
-		path, err := localPath(given)
+		path, err := objstore.LocalPath(given)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +67,7 @@ func (l *Listing) configure(options Options) (err error) {
 		return err
 	}
 	if base, ok := options.Get("basePath"); ok {
-		if l.basePath, err = localPath(base); err != nil {
+		if l.basePath, err = objstore.LocalPath(base); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
@@ -19,49 +20,68 @@ const (
 	maxHeldBytes   = 256 << 20
 )
 
+// Partitioner describes how the rows of one part are dealt out to folders.
+type Partitioner struct {
+	source.WriteRequest
+	// Keys are the places of the partition columns.
+	Keys []int
+	// NewFile returns a writer for the other columns, which makes no file unless it gets a row.
+	NewFile func(Folder) source.Writer
+}
+
+// Folder is where the rows go that agree in their partition columns.
+type Folder struct {
+	// Path is name=value/ for each column.
+	Path string
+	// Values are the columns' values as strings, empty for NULL.
+	Values []string
+}
+
 // partitionWriter deals the rows of one part out to folders.
 type partitionWriter struct {
-	write  *write
-	part   int
+	Partitioner
+	stores []int // the places of the columns that are not keys
 	memory *memory.Account
 	// texts spells the partition columns as strings.
 	texts *eval.Projection
 
 	folders          map[string]*folderWriter
 	touched, holding []*folderWriter
-	name             []byte
+	key              []byte
 	stored, gathered *vector.Batch
 	held             *vector.Batch
 	heldLimit        int64
 }
 
 type folderWriter struct {
-	file    *stagedFile
+	Folder
+	file    source.Writer
 	streams bool
 	// rows are the folder's in the current batch, and heldRows those in held.
 	rows, heldRows []uint32
 }
 
-func newPartitionWriter(w *write, part int) (source.Writer, error) {
-	columns := make([]*expr.Column, len(w.request.Schema))
-	for i, field := range w.request.Schema {
-		columns[i] = expr.NewColumn(field.Name, field.Type, field.Nullable)
+// NewWriter returns the writer of one part.
+func (d Partitioner) NewWriter() (source.Writer, error) {
+	columns := make([]*expr.Column, len(d.Schema))
+	var stores []int
+	var storedTypes []types.Type
+	for i, field := range d.Schema {
+		if columns[i] = expr.NewColumn(field.Name, field.Type, field.Nullable); !slices.Contains(d.Keys, i) {
+			stores, storedTypes = append(stores, i), append(storedTypes, field.Type)
+		}
 	}
-	texts := make([]expr.Expr, len(w.keys))
+	texts := make([]expr.Expr, len(d.Keys))
 	var err error
-	for i, key := range w.keys {
-		if texts[i], err = expr.Cast(w.request.Settings, columns[key], types.String); err != nil {
+	for i, key := range d.Keys {
+		if texts[i], err = expr.Cast(d.Settings, columns[key], types.String); err != nil {
 			return nil, err
 		}
 	}
-	storedTypes := make([]types.Type, len(w.stored))
-	for i, field := range w.storedSchema {
-		storedTypes[i] = field.Type
-	}
-	account := w.request.Memory.Open("Partitioning for " + w.path)
+	account := d.Memory.Open("Partitioning")
 	p := &partitionWriter{
-		write: w, part: part, memory: account, folders: map[string]*folderWriter{},
-		stored:   &vector.Batch{Columns: make([]*vector.Vector, len(w.stored))},
+		Partitioner: d, stores: stores, memory: account, folders: map[string]*folderWriter{},
+		stored:   &vector.Batch{Columns: make([]*vector.Vector, len(stores))},
 		gathered: vector.NewBatch(account, storedTypes), held: vector.NewBatch(account, storedTypes),
 		heldLimit: min(maxHeldBytes, account.Arbiter().Limit()/32),
 	}
@@ -77,7 +97,7 @@ func (p *partitionWriter) Write(b *vector.Batch) error {
 		return err
 	}
 	p.deal(texts)
-	for i, place := range p.write.stored {
+	for i, place := range p.stores {
 		p.stored.Columns[i] = b.Columns[place]
 	}
 	p.stored.Len = b.Len
@@ -119,22 +139,26 @@ func textAt(texts *vector.Vector, row int) []byte {
 }
 
 func (p *partitionWriter) folderOf(texts *vector.Batch, row int) *folderWriter {
-	p.name = p.name[:0]
-	for i, key := range p.write.keys {
-		p.name = append(appendEscaped(p.name, []byte(p.write.request.Schema[key].Name)), '=')
-		if text := textAt(texts.Columns[i], row); len(text) > 0 {
-			p.name = appendEscaped(p.name, text)
-		} else {
-			p.name = append(p.name, defaultPartition...)
+	p.key = p.key[:0]
+	for _, column := range texts.Columns {
+		text := textAt(column, row)
+		p.key = append(binary.AppendUvarint(p.key, uint64(len(text))), text...)
+	}
+	if folder := p.folders[string(p.key)]; folder != nil {
+		return folder
+	}
+	folder := &folderWriter{streams: len(p.folders) < maxOpenFolders}
+	var path []byte
+	for i, key := range p.Keys {
+		text := textAt(texts.Columns[i], row)
+		if folder.Values = append(folder.Values, string(text)); len(text) == 0 {
+			text = []byte(defaultPartition)
 		}
-		p.name = append(p.name, '/')
+		path = append(appendEscaped(append(appendEscaped(path, []byte(p.Schema[key].Name)), '='), text), '/')
 	}
-	folder := p.folders[string(p.name)]
-	if folder == nil {
-		file := &stagedFile{write: p.write, folder: string(p.name), part: p.part}
-		folder = &folderWriter{file: file, streams: len(p.folders) < maxOpenFolders}
-		p.folders[file.folder] = folder
-	}
+	folder.Path = string(path)
+	folder.file = p.NewFile(folder.Folder)
+	p.folders[string(p.key)] = folder
 	return folder
 }
 
@@ -162,7 +186,7 @@ func (p *partitionWriter) deliver(folder *folderWriter) error {
 // flush writes a complete file for each folder that has rows held.
 func (p *partitionWriter) flush() error {
 	for _, folder := range p.holding {
-		for rows := range slices.Chunk(folder.heldRows, p.write.request.Settings.BatchRows) {
+		for rows := range slices.Chunk(folder.heldRows, p.Settings.BatchRows) {
 			p.gathered.Gather(p.held, rows)
 			if err := folder.file.Write(p.gathered); err != nil {
 				return err
@@ -173,7 +197,7 @@ func (p *partitionWriter) flush() error {
 		}
 		p.memory.Free(folder.heldRows)
 		folder.heldRows = nil
-		folder.file = &stagedFile{write: p.write, folder: folder.file.folder, part: p.part, sequence: folder.file.sequence + 1}
+		folder.file = p.NewFile(folder.Folder)
 	}
 	p.holding = p.holding[:0]
 	p.held.Free()

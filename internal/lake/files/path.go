@@ -3,7 +3,6 @@ package files
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,34 +11,6 @@ import (
 
 // maxAlternatives limits what the braces of one glob may multiply to.
 const maxAlternatives = 100_000
-
-var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*):/`)
-
-// localPath returns the absolute path that a path or file: URI names.
-func localPath(given string) (string, error) {
-	if given == "" {
-		return "", sqlerr.PathNotFound.New("The path is empty.")
-	}
-	path := given
-	if scheme := schemePattern.FindStringSubmatch(given); scheme != nil {
-		if !strings.EqualFold(scheme[1], "file") {
-			return "", sqlerr.Unsupported.New("The file system `%s` of %s is not supported: only local paths are.", scheme[1], given)
-		}
-		path = given[len("file:"):]
-		if rest, ok := strings.CutPrefix(path, "//"); ok {
-			host, below, _ := strings.Cut(rest, "/")
-			if host != "" && host != "localhost" {
-				return "", sqlerr.PathNotFound.New("%s names the host `%s`. A local path begins with file:///.", given, host)
-			}
-			path = "/" + below
-		}
-	}
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return "", sqlerr.PathNotFound.New("Cannot find %s: %w.", given, err)
-	}
-	return absolute, nil
-}
 
 // expand returns the paths that a glob matches, in order, or else the path itself.
 func expand(path string) ([]string, error) {

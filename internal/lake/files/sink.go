@@ -11,6 +11,7 @@ import (
 	"uuid"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -52,7 +53,7 @@ func NewSink(format string, encoder Encoder, path, mode string, partitionBy []st
 		path, _ = options.Get("path")
 	}
 	var err error
-	if s.path, err = localPath(path); err != nil {
+	if s.path, err = objstore.LocalPath(path); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -120,13 +121,13 @@ func (w *write) divideColumns() error {
 	}
 	for place, field := range schema {
 		if !slices.Contains(w.keys, place) {
-			w.stored, w.storedSchema = append(w.stored, place), append(w.storedSchema, field)
+			w.storedSchema = append(w.storedSchema, field)
 		}
 	}
 	switch {
 	case len(schema) == 0:
 		return sqlerr.EmptySchema.New("A table without columns cannot be written as %s.", w.format)
-	case len(w.stored) == 0:
+	case len(w.storedSchema) == 0:
 		return sqlerr.AllPartitionColumns.New("All columns are partition columns, which leaves none for the files.")
 	}
 	return w.encoder.Check(w.storedSchema)

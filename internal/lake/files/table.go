@@ -42,7 +42,7 @@ func (l *Listing) Table(ctx context.Context, name string, format Format, schema 
 	if err := checkNames(schema, settings); err != nil {
 		return nil, err
 	}
-	t.stored = asNullable(schema)
+	t.stored = AsNullable(schema)
 	t.schema = slices.Clone(t.stored)
 	for _, column := range p.columns {
 		place := fieldNamed(t.stored, column.Name, settings)
@@ -70,13 +70,13 @@ func (t *table) infer(ctx context.Context, listed int, settings *conf.Settings) 
 	return t.format.Infer(ctx, filled, settings)
 }
 
-// asNullable lets NULL in everywhere but in a map's keys, since no file is
+// AsNullable lets NULL in everywhere but in a map's keys, since no file is
 // trusted to keep a promise that a schema makes.
-func asNullable(fields []types.Field) []types.Field {
+func AsNullable(fields []types.Field) []types.Field {
 	result := slices.Clone(fields)
 	for i := range result {
 		field := &result[i]
-		field.Nullable, field.Type.Fields = true, asNullable(field.Type.Fields)
+		field.Nullable, field.Type.Fields = true, AsNullable(field.Type.Fields)
 		if field.Type.Kind == types.MapKind {
 			field.Type.Fields[0].Nullable = false
 		}

@@ -25,8 +25,8 @@ type write struct {
 	request         source.WriteRequest
 	id              string
 	target, staging string
-	// keys and stored are the places of the partition columns and of the others.
-	keys, stored []int
+	// keys are the places of the partition columns, and storedSchema has the others.
+	keys         []int
 	storedSchema []types.Field
 
 	mutex sync.Mutex
@@ -39,7 +39,11 @@ func (w *write) hiddenIn(folder, purpose string) string {
 
 func (w *write) NewWriter(part int) (source.Writer, error) {
 	if w.keys != nil {
-		return newPartitionWriter(w, part)
+		made := map[string]int{} // the part's files in each folder
+		return Partitioner{w.request, w.keys, func(folder Folder) source.Writer {
+			made[folder.Path]++
+			return &stagedFile{write: w, folder: folder.Path, part: part, sequence: made[folder.Path] - 1}
+		}}.NewWriter()
 	}
 	return &stagedFile{write: w, part: part}, nil
 }

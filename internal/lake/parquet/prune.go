@@ -16,6 +16,8 @@ import (
 // bounds returns what is known of one of the request's columns in a row group.
 func (f *boundFile) bounds(column int, group *footer.RowGroup) eval.Bounds {
 	switch binding, value := f.bindings[column], f.constants[column]; {
+	case column == f.address:
+		return eval.Bounds{NoNulls: true}
 	case binding == nil:
 		return eval.Bounds{Min: value, Max: value, NoNulls: value != nil, AllNull: value == nil}
 	case binding.Conversion == nil:
@@ -58,8 +60,8 @@ func convertLimits(conversion *chunk.Conversion, plainLow, plainHigh []byte) (lo
 	return low, high
 }
 
-// mayPass reports whether a runtime filter could pass a value within the bounds.
-func mayPass(filter source.RuntimeFilter, b eval.Bounds) bool {
+// MayPass reports whether a runtime filter could pass a value within the bounds.
+func MayPass(filter source.RuntimeFilter, b eval.Bounds) bool {
 	if filter.PassesNull() && !b.NoNulls {
 		return true
 	}
@@ -75,7 +77,7 @@ func mayPass(filter source.RuntimeFilter, b eval.Bounds) bool {
 // mayMatch reports whether some row within the bounds could meet the condition.
 func (c *condition) mayMatch(boundsOf func(*expr.Column) eval.Bounds) bool {
 	if c.runtime != nil {
-		return mayPass(c.runtime, boundsOf(c.runtime.Column()))
+		return MayPass(c.runtime, boundsOf(c.runtime.Column()))
 	}
 	return eval.MayMatch(c.terms, boundsOf)
 }

@@ -37,6 +37,7 @@ type reader struct {
 
 	inPlay  []uint32
 	waiting []uint32
+	counted []uint32 // the window's rows that the file's mask leaves
 
 	windows         int
 	scanned, passed float64
@@ -84,6 +85,7 @@ func (r *reader) Read(ctx context.Context, split int, emit func(*vector.Batch) e
 			return err
 		}
 		for c, s := range r.slots {
+			s.firstAddress = r.split.file.firstAddress(c, r.split.group)
 			if s.binding = r.split.file.bindings[c]; s.binding != nil {
 				s.column.Start(s.binding, r.split.group)
 			} else {
@@ -167,7 +169,7 @@ func (r *reader) readWindow(window chunk.Rows) error {
 	for _, s := range r.slots {
 		s.values = nil
 	}
-	rows, err := r.applyFilters(window)
+	rows, err := r.applyFilters(r.masked(window))
 	r.rowsRead += int64(window.Len)
 	if r.scanned, r.passed = r.scanned+float64(window.Len), r.passed+float64(rows.Len); r.scanned > rememberedRows {
 		r.scanned, r.passed = r.scanned/2, r.passed/2
@@ -191,7 +193,7 @@ func (r *reader) readWindow(window chunk.Rows) error {
 func (r *reader) applyFilters(rows chunk.Rows) (chunk.Rows, error) {
 	expected := float64(r.split.end - r.split.first)
 	for place, f := range r.active {
-		if !f.rest.over() {
+		if rows.Len == 0 || !f.rest.over() {
 			continue
 		}
 		selected, all, err := r.applyFilter(f, rows, expected)

@@ -43,6 +43,11 @@ type boundFile struct {
 	// A column without a binding has a constant: its partition's value, or NULL.
 	bindings  []*chunk.Binding
 	constants []vector.Value
+	// address is the place of the column that numbers the rows, or -1.
+	address int
+	// firstRows are the places in the file at which its row groups begin.
+	firstRows map[*footer.RowGroup]int64
+	mask      files.Mask
 }
 
 // Scan makes a split of each row group that the filters may match.
@@ -65,13 +70,16 @@ func (s *scan) splitFile(ctx context.Context, subset *files.Subset, file *files.
 	if err != nil {
 		return nil, err
 	}
-	bound := &boundFile{file, make([]*chunk.Binding, len(s.Columns)), make([]vector.Value, len(s.Columns))}
+	bound := &boundFile{File: file, bindings: make([]*chunk.Binding, len(s.Columns)), constants: make([]vector.Value, len(s.Columns))}
+	if err := bound.placeRows(ctx, meta, subset, s.Fields); err != nil {
+		return nil, err
+	}
 	for c, field := range s.Fields {
 		var isPartition bool
-		if bound.constants[c], isPartition = subset.PartitionValue(file, field); isPartition {
+		if bound.constants[c], isPartition = subset.PartitionValue(file, field); isPartition || c == bound.address {
 			continue
 		}
-		bound.bindings[c], err = chunk.Bind(meta.Root, subset.Stored[field], s.Settings.CaseSensitive)
+		bound.bindings[c], err = bindStored(meta, subset, field, s.Settings.CaseSensitive)
 		if mismatch, ok := errors.AsType[*chunk.MismatchError](err); ok {
 			return nil, sqlerr.ParquetTypeMismatch.New("Cannot read %s: %w.", file.Path, mismatch)
 		} else if err != nil {

@@ -13,6 +13,8 @@ type slot struct {
 	column  *chunk.Column
 	binding *chunk.Binding // nil if the file's value is constant
 	output  bool
+	// firstAddress is that of the row group's first row if the column numbers the rows, and otherwise -1.
+	firstAddress int64
 
 	// values are those of the rows still in play, or nil if not read yet.
 	values *vector.Vector
@@ -48,7 +50,9 @@ func (s *slot) carried() bool { return s.output && s.lastUse >= 0 && s.binding !
 
 // load reads the rows, unless the slot has them.
 func (s *slot) load(rows chunk.Rows) (err error) {
-	if s.binding == nil {
+	if s.firstAddress >= 0 {
+		s.number(rows)
+	} else if s.binding == nil {
 		s.values = s.constant
 		s.values.Repeat(rows.Len)
 	} else if s.values == nil {

@@ -55,7 +55,7 @@ func (f *fileFormat) Statistics(ctx context.Context, subset *files.Subset, selec
 	scale := allBytes / sampleBytes
 	result := source.Statistics{Rows: rows * scale, Columns: make([]source.ColumnStatistics, len(selection.Fields))}
 	for c, field := range selection.Fields {
-		if _, isPartition := subset.PartitionValue(sample[0], field); isPartition || subset.Stored[field].Type.Nested() {
+		if _, isPartition := subset.PartitionValue(sample[0], field); isPartition || field >= len(subset.Stored) || subset.Stored[field].Type.Nested() {
 			continue
 		}
 		var total summary

@@ -135,6 +135,12 @@ type Write interface {
 	Abort()
 }
 
+// LimitedWrite is a Write that wants few parts, since each makes files of its own.
+type LimitedWrite interface {
+	Write
+	MostParts(threads int) int
+}
+
 // Writer writes one part, for one worker.
 type Writer interface {
 	Write(*vector.Batch) error

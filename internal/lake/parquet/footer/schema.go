@@ -25,6 +25,8 @@ type Node struct {
 	// or map has an element from the next level on, and Repeats is the repetition
 	// level of its elements after the first.
 	Defined, Repeats uint32
+	// ID is the field id of a struct's field, or 0.
+	ID int32
 }
 
 // Leaf is a column of primitive values.
@@ -178,6 +180,7 @@ func (e *element) structure() *Node {
 	node := &Node{Field: types.Field{Type: types.Struct()}}
 	for _, child := range e.children {
 		field := child.field()
+		field.ID = child.FieldID
 		node.Children = append(node.Children, field)
 		node.Type.Fields = append(node.Type.Fields, types.Field{Name: field.Name, Type: field.Type, Nullable: true})
 		node.Leaf = node.Children[0].Leaf

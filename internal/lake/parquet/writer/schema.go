@@ -50,7 +50,7 @@ func newSchema(fields []types.Field) (*schema, error) {
 	}
 	s := &schema{elements: []format.SchemaElement{{Name: "spark_schema", NumChildren: thrift.New(int32(len(fields)))}}}
 	for _, field := range fields {
-		added, err := s.add(field.Type, []string{field.Name}, format.Optional, 0, 0)
+		added, err := s.add(field, []string{field.Name}, format.Optional, 0, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -68,7 +68,8 @@ func emptySchema() error {
 	return sqlerr.EmptySchema.New("Parquet cannot hold a table or a struct without columns.")
 }
 
-func (s *schema) add(t types.Type, path []string, repeats format.FieldRepetitionType, definition, repetition uint8) (*node, error) {
+func (s *schema) add(of types.Field, path []string, repeats format.FieldRepetitionType, definition, repetition uint8) (*node, error) {
+	t := of.Type
 	if definition > mostLevels-2 {
 		return nil, sqlerr.Unsupported.New("The column `%s` is nested too deeply to be written to Parquet.", path[0])
 	}
@@ -77,6 +78,7 @@ func (s *schema) add(t types.Type, path []string, repeats format.FieldRepetition
 		n.definition++
 	}
 	element := format.SchemaElement{Name: path[len(path)-1], RepetitionType: thrift.New(repeats)}
+	element.FieldID, _ = of.MetaAs[int32](types.FieldIDKey)
 	switch {
 	case t.Kind == types.CalendarKind:
 		return nil, sqlerr.UnsupportedSourceType.New("Parquet cannot hold the column `%s`, which has values of the type %s.", path[0], t.SQL())
@@ -109,7 +111,7 @@ func (s *schema) add(t types.Type, path []string, repeats format.FieldRepetition
 		if repeats = format.Optional; t.Kind == types.MapKind && i == 0 {
 			repeats = format.Required
 		}
-		child, err := s.add(field.Type, append(slices.Clip(path), field.Name), repeats, definition, n.repetition)
+		child, err := s.add(field, append(slices.Clip(path), field.Name), repeats, definition, n.repetition)
 		if err != nil {
 			return nil, err
 		}

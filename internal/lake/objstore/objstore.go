@@ -1,0 +1,89 @@
+// Package objstore is all that a table format asks of the place where its files
+// are kept. It asks nothing that an object store could not do: there is no
+// rename, no append and no lock, and folders exist only as parts of paths.
+package objstore
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// Object describes a stored file.
+type Object struct {
+	Path     string
+	Size     int64
+	Modified time.Time
+}
+
+// Store holds files. It is safe for concurrent use. The error for a file that
+// is missing is fs.ErrNotExist.
+type Store interface {
+	Stat(ctx context.Context, path string) (Object, error)
+	Read(ctx context.Context, path string) ([]byte, error)
+	// ReadRange returns exactly size bytes.
+	ReadRange(ctx context.Context, path string, offset, size int64) ([]byte, error)
+	// Names lists in order the files directly in a folder whose names do not sort
+	// before from. A folder that is missing has none.
+	Names(ctx context.Context, folder, from string) ([]string, error)
+	// Walk lists the files at any depth below a folder. It leaves out each file
+	// or folder whose name is hidden, and does not follow links to folders.
+	Walk(ctx context.Context, folder string, hidden func(name string) bool) ([]Object, error)
+	// Create starts a file under a name that nobody else will use.
+	Create(ctx context.Context, path string) (Upload, error)
+	// Put stores a file durably, and shows all of it or nothing.
+	Put(ctx context.Context, path string, contents []byte) error
+	// PutIfAbsent is Put, unless the path is taken. Of any number of processes that
+	// race, one succeeds and the others get fs.ErrExist. After any other error
+	// the file may or may not be there.
+	PutIfAbsent(ctx context.Context, path string, contents []byte) error
+	// Delete succeeds for a file that is missing.
+	Delete(ctx context.Context, path string) error
+}
+
+// Upload is a file being written. It ends with Finish or Abort.
+type Upload interface {
+	io.Writer
+	// Finish makes the file durable.
+	Finish() (Object, error)
+	Abort()
+}
+
+var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*):/`)
+
+// Resolve returns the store of a path or URI, and the absolute path within it.
+func Resolve(location string) (Store, string, error) {
+	path, err := LocalPath(location)
+	return local{}, path, err
+}
+
+// LocalPath returns the absolute path that a path or file: URI names.
+func LocalPath(given string) (string, error) {
+	if given == "" {
+		return "", sqlerr.PathNotFound.New("The path is empty.")
+	}
+	path := given
+	if scheme := schemePattern.FindStringSubmatch(given); scheme != nil {
+		if !strings.EqualFold(scheme[1], "file") {
+			return "", sqlerr.Unsupported.New("The file system `%s` of %s is not supported: only local paths are.", scheme[1], given)
+		}
+		path = given[len("file:"):]
+		if rest, ok := strings.CutPrefix(path, "//"); ok {
+			host, below, _ := strings.Cut(rest, "/")
+			if host != "" && host != "localhost" {
+				return "", sqlerr.PathNotFound.New("%s names the host `%s`. A local path begins with file:///.", given, host)
+			}
+			path = "/" + below
+		}
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", sqlerr.PathNotFound.New("Cannot find %s: %w.", given, err)
+	}
+	return absolute, nil
+}
