@@ -52,6 +52,11 @@ func effective() []Setting {
 			boolean(func(s *Settings, on bool) { s.CaseSensitive = on })},
 		{TimeZoneKey, machineZone(), "The zone in which timestamps are read and shown: a region such as Europe/Paris, or an offset such as +01:00.",
 			applyTimeZone},
+		{"spark.sql.mapKeyDedupPolicy", "EXCEPTION", "What a repeated key does where a map is made: EXCEPTION, or LAST_WIN to keep its last value.",
+			func(s *Settings, key, value string) error {
+				s.LastMapKeyWins = strings.EqualFold(value, "LAST_WIN")
+				return oneOf("EXCEPTION", "LAST_WIN")(s, key, strings.ToUpper(value))
+			}},
 		{"spark.sql.optimizer.excludedRules", "", "Optimizer rules to leave out, separated by commas; * stands for all.",
 			applyExcludedRules},
 		{"spark.sql.parquet.filterPushdown", "true", "Let scans apply filters themselves and skip what cannot match.",
@@ -155,7 +160,6 @@ func fixedAtDefault() []Setting {
 		"":                {"binaryOutputStyle"},
 		"0":               {"files.maxRecordsPerFile"},
 		"ANSI":            {"storeAssignmentPolicy"},
-		"EXCEPTION":       {"mapKeyDedupPolicy"},
 		"STATIC":          {"sources.partitionOverwriteMode"},
 		"TIMESTAMP_LTZ":   {"timestampType"},
 		"_corrupt_record": {"columnNameOfCorruptRecord"},

@@ -8,7 +8,9 @@ import "time"
 type Settings struct {
 	ANSI          bool
 	CaseSensitive bool
-	TimeZone      *time.Location
+	// LastMapKeyWins lets a key repeat where a map is made, and keeps its last value.
+	LastMapKeyWins bool
+	TimeZone       *time.Location
 	// Now is when the query began, which current_timestamp returns throughout.
 	Now time.Time
 	// BatchRows is the most rows that a source or operator puts in one batch.

@@ -22,6 +22,8 @@ type call struct {
 	settledRows  int
 	// single holds each argument as one flat row, for when all are constant.
 	single []singleRow
+	// byRow says that constant arguments do not make the result constant.
+	byRow bool
 }
 
 type singleRow struct{ constant, flat *vector.Vector }
@@ -29,10 +31,15 @@ type singleRow struct{ constant, flat *vector.Vector }
 func newCall(n *node, e *expr.Call) *call {
 	s := n.scope
 	c := &call{
-		Call: e, scope: s, args: s.nodesOf(n.children), kernel: e.Function.NewKernel(s.account),
+		Call: e, scope: s, args: s.nodesOf(n.children), kernel: e.Function.NewKernel(s.account), byRow: e.Function.Nondeterministic,
 		run: function.Call{Args: make([]*vector.Vector, len(e.Args)), Out: vector.New(s.account, n.dataType)},
 	}
 	for i, arg := range c.args {
+		if _, ok := arg.expr.(*expr.Lambda); ok {
+			c.run.Args, c.run.Lambdas = c.run.Args[:len(c.all)], append(c.run.Lambdas, newLambda(arg).call)
+			c.byRow = c.byRow || !arg.fixed()
+			continue
+		}
 		c.all = append(c.all, i)
 		if literal, ok := arg.expr.(*expr.Literal); !ok || literal.Value == nil || e.Function.Name != function.In {
 			c.varying = append(c.varying, i)
@@ -60,7 +67,7 @@ func (c *call) compute() (*vector.Vector, error) {
 			return c.run.Out, nil
 		}
 	}
-	if allConstant && !c.Function.Nondeterministic {
+	if allConstant && !c.byRow {
 		return c.computeOnce()
 	}
 	if !allConstant {

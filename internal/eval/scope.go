@@ -6,6 +6,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 // scope is a set of rows that terms are computed for: a batch, or some rows of its parent.
@@ -17,8 +18,10 @@ type scope struct {
 	// epoch counts the sets of rows entered, and dates what nodes remember.
 	epoch     uint64
 	rows      int
-	columns   []*vector.Vector // without a parent
-	selection []uint32         // with one
+	columns   []*vector.Vector // without a parent, or else the values of parameters
+	selection []uint32         // with a parent
+	// parameters are those of the lambda whose body the scope is for, if any.
+	parameters []*expr.Variable
 }
 
 func newScope(account *memory.Account, parent *scope) *scope {
@@ -71,6 +74,8 @@ type node struct {
 	perEntry  *perEntry
 	// outer is the term's node in the parent scope.
 	outer *node
+	// misplaced says that the term failed when it was computed outside its lambda.
+	misplaced bool
 
 	result, flattened *vector.Vector
 	epoch, flatEpoch  uint64
@@ -133,16 +138,28 @@ func (n *node) compute() (*vector.Vector, error) {
 		if n.outer == nil {
 			n.outer = s.parent.nodeOf(n.term)
 		}
+		if v, ok := n.expr.(*expr.Variable); ok {
+			return n.variable(v)
+		}
 		if isColumn || n.outer.computed() {
 			return n.gatherOuter()
+		}
+		if n.invariant() {
+			if value, err := n.gatherOuter(); err == nil {
+				return value, nil
+			}
+			n.misplaced = true // the row that failed may have no element that reaches the term
 		}
 	}
 	if isColumn {
 		return s.columns[n.input], nil
 	}
+	if v, ok := n.expr.(*expr.Variable); ok {
+		return nil, sqlerr.Internal.New("The variable %s lies outside its lambda.", v.Column.Name)
+	}
 	if n.operation == nil {
 		n.operation = newOperation(n)
-		if n.column != nil && !n.random {
+		if n.column != nil && !n.random && n.variables == nil {
 			n.perEntry = &perEntry{term: n.term, column: s.nodeOf(n.column)}
 		}
 	}

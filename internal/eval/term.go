@@ -22,14 +22,16 @@ type term struct {
 	// column is the only column that the term reads, if it reads exactly one.
 	column       *term
 	readsColumns bool
-	mayFail      bool
-	random       bool
+	// variables are the parameters that it reads of lambdas around it.
+	variables []*expr.Variable
+	mayFail   bool
+	random    bool
 	// cost estimates the work for one row, in additions.
 	cost int
 }
 
 // fixed reports whether the term has the same value in every row of every batch.
-func (t *term) fixed() bool { return !t.readsColumns && !t.random }
+func (t *term) fixed() bool { return !t.readsColumns && !t.random && t.variables == nil }
 
 // termTable gives equal expressions the same term.
 type termTable struct {
@@ -87,6 +89,10 @@ func (table *termTable) add(e expr.Expr) (*term, error) {
 		if t.random || x.Function.Name == function.Range {
 			key.detail = x
 		}
+	case *expr.Variable:
+		t.variables, key.detail = []*expr.Variable{x}, x
+	case *expr.Lambda:
+		key.operation, key.detail, t.cost = "lambda", x.Parameters[0], highestCost
 	case *expr.And, *expr.Or, *expr.Case, *expr.Coalesce:
 		key.operation, t.cost = fmt.Sprintf("%T", e), len(children)/2
 	default:
@@ -126,7 +132,7 @@ func (t *term) absorbChildren() string {
 			t.column = nil
 		}
 	}
-	if t.fixed() {
+	if t.absorbVariables(); t.fixed() {
 		t.cost = 0
 	}
 	return string(ids)

@@ -35,13 +35,13 @@ func defineElementAccess() {
 					_, err = r.Coerce(1, Parameter{bound.Args[1]})
 				}
 				return err
-			}).picking(valueOfKey)}),
+			}).lookingUp()}),
 		Example{"array(1, 2, 3)[1]", "2"}, Example{"map('a', 1)['b']", "NULL"})
 	define("get", "Returns the element at an index that counts from 0, or NULL if there is none.",
 		atIndex.trying(true).picking(elementFromZero), Example{"get(array(1, 2, 3), 3)", "NULL"})
 	elementAt := func(try bool) binder {
 		return byKind(0, returnsOf(elementType, ArrayParam, IntParam).orError().trying(try).picking(elementFromOne), map[types.Kind]binder{
-			types.MapKind: returnsOf(elementType, MapParam, AnyParam).resolving(sameAsElements(1)).picking(valueOfKey)})
+			types.MapKind: returnsOf(elementType, MapParam, AnyParam).resolving(sameAsElements(1)).lookingUp()})
 	}
 	define("element_at", "Returns the element at an index that counts from 1, or back from -1, or the value of a key.",
 		elementAt(false), Example{"element_at(array(1, 2, 3), -1)", "3"}, Example{"element_at(map(1, 'a'), 1)", "a"})
@@ -113,20 +113,27 @@ func defineArraySearches() {
 		return returns(result, ArrayParam, AnyParam).resolving(sameAsElements(1)).resolving(orderedElements)
 	}
 	define("array_contains", "Returns whether an array holds a value, or NULL if it does not but holds NULL.",
-		seeking(types.Boolean).resolving(typedArguments).orNull().rows(func(r *runner, row int) {
-			found := r.search(r.span(0, row), 1, row) != absent
-			if r.Out.Values[bool]()[row] = found; !found && hasNullIn(r.elementsOf(0), r.span(0, row)) {
-				r.null[bool]()
-			}
+		seeking(types.Boolean).resolving(typedArguments).orNull().batch(func(r *runner) {
+			results, elements := r.Out.Values[bool](), r.elementsOf(0)
+			r.searchEach(func(row int, element uint32) {
+				if results[row] = element != absent; element == absent && hasNullIn(elements, r.span(0, row)) {
+					r.null[bool]()
+				}
+			})
 		}), Example{"array_contains(array(1, 2), 2)", "true"}, Example{"array_contains(array(1, NULL), 2)", "NULL"})
 	define("array_position", "Returns where a value first is, counting from 1, or else 0.",
-		seeking(types.Long).resolving(typedArguments).rows(func(r *runner, row int) {
-			found := r.search(r.span(0, row), 1, row)
-			r.Out.Values[int64]()[row] = int64(found-r.span(0, row).Offset+1) * int64(vector.Bit(found != absent))
+		seeking(types.Long).resolving(typedArguments).batch(func(r *runner) {
+			positions, spans := r.Out.Values[int64](), r.Args[0].Values[vector.Span]()
+			r.searchEach(func(row int, element uint32) {
+				positions[row] = int64(element-spans[row].Offset+1) * int64(vector.Bit(element != absent))
+			})
 		}), Example{"array_position(array(3, 2, 1), 1)", "3"})
 	define("array_remove", "Returns an array without the elements that equal a value.",
-		seeking(types.Null).resolving(resultLikeFirst).selecting(func(r *runner, row int, span vector.Span) {
-			r.takeIf(span, func(e int) bool { return vector.Compare(r.elementsOf(0), e, r.Args[1], row) != 0 })
+		seeking(types.Null).resolving(resultLikeFirst).batch(func(r *runner) {
+			compare := comparison(r.elementsOf(0), r.Args[1])
+			r.selectElements(func(row int, span vector.Span) {
+				r.takeIf(span, func(e int) bool { return compare(uint32(e), uint32(row)) != 0 })
+			})
 		}), Example{"array_remove(array(1, 3, NULL, 3), 3)", "[1, null]"})
 	define("array_min", "Returns the least element that is not NULL.", extremeElement(-1), Example{"array_min(array(3, NULL, 1))", "1"})
 	define("array_max", "Returns the greatest element that is not NULL.", extremeElement(1), Example{"array_max(array(3, NULL, 1))", "3"})
@@ -141,14 +148,18 @@ func (r *runner) takeIf(span vector.Span, wanted func(element int) bool) {
 }
 
 func extremeElement(sign int) binder {
-	return returnsOf(elementType, ArrayParam).resolving(orderedElements).picking(func(r *runner, _ int, span vector.Span) uint32 {
-		elements, best := r.elementsOf(0), uint32(absent)
-		for e := span.Offset; e < span.Offset+span.Len; e++ {
-			if !elements.IsNull(int(e)) && (best == absent || sign*vector.Compare(elements, int(e), elements, int(best)) > 0) {
-				best = e
+	return returnsOf(elementType, ArrayParam).resolving(orderedElements).orNull().batch(func(r *runner) {
+		elements := r.elementsOf(0)
+		nulls, compare := elements.Nulls(), comparison(elements, elements)
+		r.pick(func(_ *runner, _ int, span vector.Span) uint32 {
+			best := uint32(absent)
+			for e := span.Offset; e < span.Offset+span.Len; e++ {
+				if (nulls == nil || !nulls[e]) && (best == absent || sign*compare(e, best) > 0) {
+					best = e
+				}
 			}
-		}
-		return best
+			return best
+		})
 	})
 }
 
@@ -157,7 +168,7 @@ func defineArrayEdits() {
 		returnsFirst(ArrayParam, IntParam, IntParam).orError().selecting(sliceArray), Example{"slice(array(1, 2, 3, 4), -3, 2)", "[2, 3]"})
 	define("sort_array", "Sorts an array, upwards with NULL first unless the second argument is false.",
 		returnsFirst(ArrayParam, BooleanParam).optional(true).resolving(orderedElements).
-			resolving(exactly(1, "BOOLEAN", func(t types.Type) bool { return t.Kind == types.BooleanKind })).selecting(sortArray),
+			resolving(exactly(1, "BOOLEAN", func(t types.Type) bool { return t.Kind == types.BooleanKind })).batch(sortArray),
 		Example{"sort_array(array('b', NULL, 'a'))", "[null, a, b]"}, Example{"sort_array(array(1, NULL, 2), false)", "[2, 1, null]"})
 	define("array_compact", "Returns an array without its NULLs.",
 		returnsFirst(ArrayParam).selecting(func(r *runner, _ int, span vector.Span) {
@@ -206,12 +217,9 @@ func (r *runner) takeAll(span vector.Span) []uint32 {
 	return r.rowList[len(r.rowList)-int(span.Len):]
 }
 
-func sortArray(r *runner, row int, span vector.Span) {
-	elements, sign := r.elementsOf(0), 1
-	if len(r.Args) > 1 && !r.Args[1].Values[bool]()[row] {
-		sign = -1
-	}
-	slices.SortStableFunc(r.takeAll(span), func(a, b uint32) int { return sign * vector.Compare(elements, int(a), elements, int(b)) })
+func sortArray(r *runner) {
+	ascending := r.operand[bool](1)
+	r.sortElements(func(row int) (descending, nullsFirst bool) { return !ascending.at(row), ascending.at(row) })
 }
 
 func inserting(params ...Parameter) signature {

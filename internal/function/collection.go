@@ -1,10 +1,10 @@
 package function
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
+	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -29,7 +29,7 @@ func (r *runner) tooMany(count int64) bool {
 	return count > maxElements
 }
 
-func (r *runner) take(row uint32) { r.takeSpan(vector.Span{Offset: row, Len: 1}) }
+func (r *runner) take(row uint32) { r.rowList = push(r.account, r.rowList, row) }
 
 func (r *runner) takeSpan(span vector.Span) { r.rowList = appendSpan(r.account, r.rowList, span) }
 
@@ -46,10 +46,13 @@ func (r *runner) listRows(body func(row int)) {
 // selecting finishes a signature whose result is some elements of its first
 // argument, which body takes.
 func (s signature) selecting(body func(r *runner, row int, span vector.Span)) binder {
-	return s.batch(func(r *runner) {
-		r.listRows(func(row int) { body(r, row, r.span(0, row)) })
-		r.Out.Children()[0].Gather(r.elementsOf(0), r.rowList)
-	})
+	return s.batch(func(r *runner) { r.selectElements(func(row int, span vector.Span) { body(r, row, span) }) })
+}
+
+func (r *runner) selectElements(body func(row int, span vector.Span)) {
+	spans := r.Args[0].Values[vector.Span]()
+	r.listRows(func(row int) { body(row, spans[row]) })
+	r.Out.Children()[0].Gather(r.elementsOf(0), r.rowList)
 }
 
 // appending finishes a signature whose body appends a row's elements to the result's children.
@@ -79,86 +82,116 @@ func appendPiece(dst *vector.Vector, s string) {
 const absent = math.MaxUint32
 
 // picking finishes a signature whose result is the one element of its first
-// argument, or value of that map, that choose returns.
+// argument that choose returns.
 func (s signature) picking(choose func(r *runner, row int, span vector.Span) uint32) binder {
+	return s.orNull().batch(func(r *runner) { r.pick(choose) })
+}
+
+func (r *runner) pick(choose func(r *runner, row int, span vector.Span) uint32) {
+	spans, rows := r.Args[0].Values[vector.Span](), r.spare[uint32](0, r.Rows)
+	vector.Fill(rows, absent)
+	r.eachRow(func(r *runner, row int) {
+		if element := choose(r, row, spans[row]); !r.stopped {
+			rows[row] = element
+		}
+	})
+	r.gatherOrNull(r.Out, r.elementsOf(0), rows)
+}
+
+// lookingUp finishes a signature whose result is the value of a key in a map.
+func (s signature) lookingUp() binder {
 	return s.orNull().batch(func(r *runner) {
-		children := r.Args[0].Children()
-		values, rows := children[len(children)-1], r.spare[uint32](0, r.Rows)
+		rows := r.spare[uint32](0, r.Rows)
 		vector.Fill(rows, absent)
-		r.eachRow(func(r *runner, row int) {
-			if element := choose(r, row, r.span(0, row)); !r.stopped {
-				rows[row] = element
-			}
-		})
-		if values.Len() == 0 {
-			r.Out.SetAllNull()
-			return
-		}
-		missing := r.spare[bool](1, r.Rows)
-		for row, element := range rows {
-			if missing[row] = element == absent; missing[row] {
-				rows[row] = 0
-			}
-		}
-		r.Out.Gather(values, rows)
-		addNulls(r.Out, missing)
+		r.searchEach(func(row int, entry uint32) { rows[row] = entry })
+		r.gatherOrNull(r.Out, r.Args[0].Children()[1], rows)
 	})
 }
 
-// search returns the first element of a span that equals a row of an argument.
-func (r *runner) search(span vector.Span, arg, row int) uint32 {
-	elements := r.elementsOf(0)
-	for e := span.Offset; e < span.Offset+span.Len; e++ {
-		if vector.Compare(elements, int(e), r.Args[arg], row) == 0 {
-			return e
-		}
+// gatherOrNull is Gather with NULL for each of rows that is absent. It changes those.
+func (r *runner) gatherOrNull(out, values *vector.Vector, rows []uint32) {
+	if values.Len() == 0 {
+		out.Reset(len(rows))
+		out.SetAllNull()
+		return
 	}
-	return absent
+	missing, count := r.spare[bool](missingSlot, len(rows)), 0
+	for i, row := range rows {
+		missing[i] = row == absent
+		rows[i], count = row*uint32(vector.Bit(row != absent)), count+vector.Bit(row == absent)
+	}
+	if out.Gather(values, rows); count > 0 {
+		addNulls(out, missing)
+	}
 }
 
-// firstEquals returns, for each element of a span, the place in the span of the
-// first one that equals it. The result lasts until the next call.
-func (r *runner) firstEquals(v *vector.Vector, span vector.Span, signedZeros bool) []uint32 {
-	compare := func(a, b uint32) int {
-		i, j := int(span.Offset+a), int(span.Offset+b)
-		order := vector.Compare(v, i, v, j)
-		if order == 0 && signedZeros && v.Type.Floating() {
-			return cmp.Compare(vector.Bit(isNegativeZero(v, i)), vector.Bit(isNegativeZero(v, j)))
-		}
-		return order
-	}
-	order, firsts := r.spare[uint32](0, int(span.Len)), r.spare[uint32](1, int(span.Len))
-	for i := range order {
-		order[i] = uint32(i)
-	}
-	slices.SortFunc(order, func(a, b uint32) int { return cmp.Or(compare(a, b), cmp.Compare(a, b)) })
-	for i, e := range order {
-		if firsts[e] = e; i > 0 && compare(order[i-1], e) == 0 {
-			firsts[e] = firsts[order[i-1]]
-		}
-	}
-	return firsts
+// concatenateSides fills both with the elements or keys of the first argument
+// and then the second, for one row after another that is not NULL.
+func (r *runner) concatenateSides(both *vector.Vector) {
+	both.Reset(0)
+	r.eachRow(func(r *runner, row int) {
+		appendElements(both, r.elementsOf(0), r.span(0, row))
+		appendElements(both, r.elementsOf(1), r.span(1, row))
+	})
 }
 
-func isNegativeZero(v *vector.Vector, row int) bool {
-	return !v.IsNull(row) && math.Float64bits(floatAt(v, row)) == 1<<63
+// push appends to a buffer from the account.
+func push[T any](account *memory.Account, values []T, value T) []T {
+	values = account.Resize(values, len(values)+1)
+	values[len(values)-1] = value
+	return values
 }
 
-// checkKeys fails the row unless a span of keys can be a map's. It turns -0.0 into 0.0.
-func (r *runner) checkKeys(keys *vector.Vector, span vector.Span) {
-	for e := int(span.Offset); keys.Type.Floating() && e < int(span.Offset+span.Len); e++ {
-		if isNegativeZero(keys, e) {
-			clear(keys.Bytes()[e*keys.Layout.Width():][:keys.Layout.Width()])
-		}
-	}
-	for i, first := range r.firstEquals(keys, span, false) {
-		switch e := int(span.Offset) + i; {
-		case keys.IsNull(e):
+func asBytes[T any](values []T) []byte { return memory.Reinterpret[byte](values) }
+
+// checkKeys makes the result's entries those of maps: no key is NULL or -0.0,
+// and one that repeats is an error or, by a setting, takes its last value.
+func checkKeys(r *runner) {
+	keys, spans := r.Out.Children()[0], r.Out.Values[vector.Span]()
+	repeats := false
+	r.eachRow(func(r *runner, row int) {
+		span := spans[row]
+		if hasNullIn(keys, span) {
 			r.fail[bool](sqlerr.NullMapKey, "A map cannot have NULL as a key.")
 			return
-		case int(first) != i:
-			r.fail[bool](sqlerr.DuplicateMapKey, "A map cannot have the key %s twice.", text.Printer{Zone: r.zone, Pretty: true}.Append(nil, keys, e))
-			return
+		}
+		for i, first := range r.firstEquals(keys, span, false) {
+			if repeats = repeats || int(first) != i; repeats && !r.settings.LastMapKeyWins {
+				r.fail[bool](sqlerr.DuplicateMapKey, "A map cannot have the key %s twice. To keep its last value, set spark.sql.mapKeyDedupPolicy to LAST_WIN.",
+					text.Printer{Zone: r.zone, Pretty: true}.Append(nil, keys, int(span.Offset)+i))
+				return
+			}
+		}
+	})
+	if r.err == nil && (repeats || keys.Type.Floating()) {
+		r.rebuildEntries()
+	}
+}
+
+func (r *runner) rebuildEntries() {
+	u, parts, spans := r.state[unnested](), r.Out.Children(), r.Out.Values[vector.Span]()
+	u.taken[0], u.taken[1] = u.taken[0][:0], u.taken[1][:0]
+	r.produce(func(row int) vector.Span {
+		span, start := spans[row], len(u.taken[0])
+		firsts := r.firstEquals(parts[0], span, false)
+		for i, first := range firsts {
+			if entry := span.Offset + uint32(i); int(first) == i {
+				firsts[i] = uint32(len(u.taken[0]))
+				u.taken[0], u.taken[1] = push(r.account, u.taken[0], entry), push(r.account, u.taken[1], entry)
+			} else {
+				u.taken[1][firsts[first]] = entry
+			}
+		}
+		return vector.Span{Offset: uint32(start), Len: uint32(len(u.taken[0]) - start)}
+	})
+	for i, part := range parts {
+		kept := u.part(r, i, part.Type)
+		kept.Gather(part, u.taken[i])
+		part.Refer(kept)
+	}
+	for e, keys := 0, parts[0]; keys.Type.Floating() && e < keys.Len(); e++ {
+		if floatAt(keys, e) == 0 {
+			clear(keys.Bytes()[e*keys.Layout.Width():][:keys.Layout.Width()])
 		}
 	}
 }
@@ -174,9 +207,7 @@ func checkedMap(bind binder) binder {
 			return nil, sqlerr.InvalidMapKeyType.New("The key of a map cannot be or hold a map, as %s does.", key.SQL())
 		}
 		bound.MayFail = true
-		bound.NewKernel = followedBy(bound.NewKernel, signature{}.scalar(request.Settings, func(r *runner) {
-			r.eachRow(func(r *runner, row int) { r.checkKeys(r.Out.Children()[0], r.Out.Values[vector.Span]()[row]) })
-		}).NewKernel)
+		bound.NewKernel = followedBy(bound.NewKernel, signature{}.scalar(request.Settings, checkKeys).NewKernel)
 		return bound, nil
 	}
 }

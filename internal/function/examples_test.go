@@ -78,7 +78,7 @@ func needsConstant(err error) bool {
 
 var (
 	callSyntax    = regexp.MustCompile(`^(\w+)\((.+)\)$`)
-	specialSyntax = regexp.MustCompile(` FROM |^timestamp(add|diff)\(`)
+	specialSyntax = regexp.MustCompile(` FROM | -> |^timestamp(add|diff)\(`)
 )
 
 // splitCall returns the parts of name(a, b), or no name for any other expression.

@@ -47,6 +47,8 @@ type Definition struct {
 
 	BindScalar    func(*Request) (*Scalar, error)
 	BindAggregate func(*Request) (*Aggregate, error)
+	// Lambdas is set for a higher-order function.
+	Lambdas *Lambdas
 }
 
 // Example is an expression for the manual, with its value cast to a string. A test runs each.
@@ -100,7 +102,9 @@ type Scalar struct {
 // Call is one run of a kernel.
 type Call struct {
 	Args []*vector.Vector
-	Rows int
+	// Lambdas are the arguments after those, for a higher-order function.
+	Lambdas []Lambda
+	Rows    int
 	// Out has been Reset to Rows rows. For a Strict function, the rows with a
 	// NULL argument are NULL in it already, and the kernel must not fail on them.
 	// It may refer to the arguments' memory.

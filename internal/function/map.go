@@ -20,8 +20,9 @@ func init() {
 		returnsOf(func(args []types.Type) types.Type { return types.Array(types.Struct(args[0].Fields...), false) }, MapParam).batch(mapEntries),
 		Example{"map_entries(map(1, 'a', 2, 'b'))", "[{1, a}, {2, b}]"})
 	define("map_contains_key", "Returns whether a map has a key.",
-		returns(types.Boolean, MapParam, AnyParam).resolving(typedArguments).resolving(sameAsElements(1)).rows(func(r *runner, row int) {
-			r.Out.Values[bool]()[row] = r.search(r.span(0, row), 1, row) != absent
+		returns(types.Boolean, MapParam, AnyParam).resolving(typedArguments).resolving(sameAsElements(1)).batch(func(r *runner) {
+			results := r.Out.Values[bool]()
+			r.searchEach(func(row int, entry uint32) { results[row] = entry != absent })
 		}), Example{"map_contains_key(map(1, 'a'), 1)", "true"})
 	define("map_from_arrays", "Makes a map of an array of keys and one of values.",
 		checkedMap(returnsOf(func(args []types.Type) types.Type {
@@ -64,9 +65,6 @@ func mapEntries(r *runner) {
 		part.Gather(r.Args[0].Children()[i], r.rowList)
 	}
 }
-
-// valueOfKey is the choice of element_at and [] in a map.
-func valueOfKey(r *runner, row int, span vector.Span) uint32 { return r.search(span, 1, row) }
 
 func mapFromArrays(r *runner, row int, _ *vector.Vector) {
 	if keys, values := r.span(0, row).Len, r.span(1, row).Len; keys != values {

@@ -113,6 +113,16 @@ func (t Type) Equal(other Type) bool {
 		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
+// AllowingNull returns the type with NULL allowed in every part but the keys of maps.
+func (t Type) AllowingNull() Type {
+	t.Fields = slices.Clone(t.Fields)
+	for i := range t.Fields {
+		field := &t.Fields[i]
+		field.Type, field.Nullable = field.Type.AllowingNull(), t.Kind != MapKind || i > 0
+	}
+	return t
+}
+
 // Integral reports whether t is TINYINT, SMALLINT, INT or BIGINT.
 func (t Type) Integral() bool { return t.Kind >= ByteKind && t.Kind <= LongKind }
 

@@ -48,6 +48,10 @@ func NewRequest(settings *conf.Settings, name string, args []Expr) *function.Req
 			request.Args[i].Constant, request.Args[i].Value = true, x.Value
 		case *Column:
 			request.Args[i].Name = x.Name
+		case *Variable:
+			request.Args[i].Name = x.Column.Name
+		case *Lambda:
+			request.Args[i].Nullable = x.Body.Nullable()
 		}
 	}
 	return request
@@ -57,6 +61,10 @@ func NewRequest(settings *conf.Settings, name string, args []Expr) *function.Req
 func Cast(settings *conf.Settings, e Expr, to types.Type) (Expr, error) {
 	if e.Type().Equal(to) {
 		return e, nil
+	}
+	if lambda, ok := e.(*Lambda); ok {
+		body, err := Cast(settings, lambda.Body, to)
+		return &Lambda{lambda.Parameters, body}, err
 	}
 	bound, err := function.BindCast(e.Type(), to, false, settings)
 	if err != nil {

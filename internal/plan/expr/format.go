@@ -89,6 +89,14 @@ func (w *writer) expr(e Expr) {
 		w.chain(x.Terms, "OR")
 	case *Coalesce:
 		w.list("coalesce(", x.Args, ", ")
+	case *Variable:
+		w.write("lambda ", x.Column)
+	case *Lambda:
+		w.write("lambdafunction(", x.Body)
+		for _, parameter := range x.Parameters {
+			w.write(", ", parameter)
+		}
+		w.write(", false)")
 	case *Case:
 		w.write("CASE")
 		for i, when := range x.When {

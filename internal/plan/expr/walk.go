@@ -90,6 +90,8 @@ func Equal(a, b Expr) bool {
 		if x.Function.Name != b.(*Call).Function.Name || x.Function.Nondeterministic {
 			return false
 		}
+	case *Lambda:
+		return x.sameAs(b.(*Lambda))
 	case *And, *Or, *Case, *Coalesce:
 	default:
 		return false

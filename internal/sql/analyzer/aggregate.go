@@ -111,6 +111,7 @@ func (b *binder) aggregateCall(call *ast.Call, name string) expr.Expr {
 		outerBefore = len(b.outer.columns)
 	}
 	bound := inner.bindAggregate(call, name)
+	b.rejectVariables(call, inputsOf(bound))
 	if slices.ContainsFunc(inputsOf(bound), func(e expr.Expr) bool { return !expr.Deterministic(e) }) {
 		fail(call, sqlerr.NondeterministicAggregate, "The arguments of %s must be deterministic.", name)
 	}

@@ -45,6 +45,8 @@ type binder struct {
 	inlining bool
 	// keysOnly makes HAVING take an alias before an input column that is not a whole key.
 	keysOnly bool
+	// variables are the parameters of the lambdas around the expression, innermost first.
+	variables []*expr.Variable
 }
 
 func (a *analyzer) binder(input *relation, s surroundings, c clause) *binder {
@@ -86,7 +88,7 @@ func (b *binder) bind(node ast.Expr) expr.Expr {
 	case *ast.Star:
 		fail(e, sqlerr.InvalidStar, "* stands for columns only in a select list or a function's arguments.")
 	case *ast.Lambda:
-		refuse(e, "A lambda function")
+		fail(e, sqlerr.MisplacedLambda, "Only a higher-order function, such as transform, takes a lambda function.")
 	case *ast.NamedArgument:
 		refuse(e, "Passing an argument by name")
 	}
@@ -207,7 +209,7 @@ func (a *analyzer) coalesce(at placed, args []expr.Expr) expr.Expr {
 
 // foldable reports whether e has one value, which can be computed without reading any row.
 func foldable(e expr.Expr) bool {
-	return !expr.Any(e, func(part expr.Expr) bool {
+	return expr.FreeVariable(e) == nil && !expr.Any(e, func(part expr.Expr) bool {
 		switch x := part.(type) {
 		case *expr.Column, *logical.Subquery:
 			return true

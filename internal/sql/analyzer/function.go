@@ -43,6 +43,9 @@ func (b *binder) function(call *ast.Call) expr.Expr {
 		fail(call, sqlerr.MisplacedGenerator, "%s makes rows, so it cannot be used in %s.", name, b.clause)
 	}
 	result := b.specialForm(call, name)
+	if definition != nil && definition.Lambdas != nil {
+		result = b.higherOrderCall(call, name, definition)
+	}
 	if result == nil {
 		if definition == nil {
 			failUnknownFunction(call)

@@ -16,6 +16,9 @@ import (
 var bareFunctions = []string{"current_date", "current_timestamp", "current_user", "user", "session_user", "grouping__id"}
 
 func (b *binder) name(name *ast.Name) expr.Expr {
+	if e := b.variable(name); e != nil {
+		return e
+	}
 	if e := b.lookup(name); e != nil {
 		return e
 	}

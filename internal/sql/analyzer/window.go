@@ -77,6 +77,7 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 	} else {
 		inner.aggregateOverFrame(call, name, w)
 	}
+	b.rejectVariables(call, slices.Concat(w.Args, w.partitionBy, mapSlice(w.orderBy, func(key expr.SortKey) expr.Expr { return key.Expr })))
 	w.Column.Name = b.spellCall(call, spec)
 	b.spelled[call] = w.Column.Name
 	b.block.windowCalls = append(b.block.windowCalls, w)
