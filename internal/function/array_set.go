@@ -25,7 +25,7 @@ func init() {
 		twoArrays.orNull().resolving(func(_ *Request, bound *Scalar) error {
 			bound.Result = types.Boolean
 			return nil
-		}).rows(arraysOverlap), Example{"arrays_overlap(array(1, 2), array(2))", "true"}, Example{"arrays_overlap(array(1, NULL), array(2))", "NULL"})
+		}).batch(arraysOverlap), Example{"arrays_overlap(array(1, 2), array(2))", "true"}, Example{"arrays_overlap(array(1, NULL), array(2))", "NULL"})
 }
 
 var twoArrays = signature{params: []Parameter{ArrayParam, ArrayParam}}.resolving(func(r *Request, bound *Scalar) error {
@@ -37,44 +37,54 @@ var twoArrays = signature{params: []Parameter{ArrayParam, ArrayParam}}.resolving
 	return orderedElements(r, bound)
 })
 
-// eachDistinct visits the distinct elements of one row of two arrays, in order.
-func (r *runner) eachDistinct(row int, signedZeros bool, visit func(elements *vector.Vector, e int, inFirst, inSecond bool)) {
-	state := r.state[*vector.Vector]()
-	if *state == nil {
-		*state = vector.New(r.account, r.elementsOf(0).Type)
-	}
-	both, split := *state, int(r.span(0, row).Len)
-	both.Reset(0)
-	appendElements(both, r.elementsOf(0), r.span(0, row))
-	appendElements(both, r.elementsOf(1), r.span(1, row))
-	firsts, inSecond := r.firstEquals(both, vector.Span{Len: uint32(both.Len())}, signedZeros), r.spare[bool](3, both.Len())
-	clear(inSecond)
-	for _, first := range firsts[split:] {
-		inSecond[first] = true
-	}
-	for e, first := range firsts {
-		if int(first) == e {
-			visit(both, e, e < split, inSecond[e])
+// compareSides lays each row's two arrays end to end in one vector. The function
+// that it returns is for the next row, and visits its distinct elements in order.
+func (r *runner) compareSides(signedZeros bool) (*vector.Vector, func(row int, visit func(e uint32, inFirst, inSecond bool))) {
+	both, next := r.state[unnested]().part(r, 0, r.elementsOf(0).Type), uint32(0)
+	r.concatenateSides(both)
+	return both, func(row int, visit func(e uint32, inFirst, inSecond bool)) {
+		split := r.span(0, row).Len
+		span := vector.Span{Offset: next, Len: split + r.span(1, row).Len}
+		firsts, inSecond := r.firstEquals(both, span, signedZeros), r.spare[bool](2, int(span.Len))
+		clear(inSecond)
+		for _, first := range firsts[split:] {
+			inSecond[first] = true
 		}
+		for e, first := range firsts {
+			if int(first) == e {
+				visit(next+first, first < split, inSecond[e])
+			}
+		}
+		next += span.Len
 	}
 }
 
 func setOperation(keep func(inFirst, inSecond bool) bool) binder {
-	return twoArrays.appending(func(r *runner, row int, out *vector.Vector) {
-		r.eachDistinct(row, true, func(elements *vector.Vector, e int, inFirst, inSecond bool) {
+	return twoArrays.batch(func(r *runner) {
+		both, eachDistinct := r.compareSides(true)
+		take := func(e uint32, inFirst, inSecond bool) {
 			if keep(inFirst, inSecond) {
-				out.AppendRange(elements, e, e+1)
+				r.take(e)
 			}
-		})
+		}
+		r.listRows(func(row int) { eachDistinct(row, take) })
+		r.Out.Children()[0].Gather(both, r.rowList)
 	})
 }
 
-func arraysOverlap(r *runner, row int) {
-	shared, unknown := false, false
-	r.eachDistinct(row, false, func(elements *vector.Vector, e int, inFirst, inSecond bool) {
-		shared, unknown = shared || inFirst && inSecond && !elements.IsNull(e), unknown || elements.IsNull(e)
-	})
-	if r.Out.Values[bool]()[row] = shared; !shared && unknown && r.span(0, row).Len > 0 && r.span(1, row).Len > 0 {
-		r.null[bool]()
+func arraysOverlap(r *runner) {
+	both, eachDistinct := r.compareSides(false)
+	var shared, unknown bool
+	nulls := both.Nulls()
+	note := func(e uint32, inFirst, inSecond bool) {
+		null := nulls != nil && nulls[e]
+		shared, unknown = shared || inFirst && inSecond && !null, unknown || null
 	}
+	r.produce(func(row int) bool {
+		shared, unknown = false, false
+		if eachDistinct(row, note); !shared && unknown && r.span(0, row).Len > 0 && r.span(1, row).Len > 0 {
+			return r.null[bool]()
+		}
+		return shared
+	})
 }

@@ -16,7 +16,7 @@ func init() {
 		"Folds an array into a starting value with a function of the value so far and an element. A second function may finish the result.",
 		Lambdas{After: 2, Fewest: 1, Most: 2, Parameters: func(r *Request, n int) ([]types.Field, error) {
 			element, err := r.partsOf(0, types.ArrayKind)
-			soFar := []types.Field{{Type: r.Args[1].Type.AllowingNull(), Nullable: true}}
+			soFar := []types.Field{{Type: withAllNullable(r.Args[1].Type), Nullable: true}}
 			if n > 0 {
 				return soFar, err
 			}
@@ -35,7 +35,7 @@ func init() {
 }
 
 func resolveFold(r *Request, bound *Scalar) error {
-	soFar := r.Args[1].Type.AllowingNull()
+	soFar := withAllNullable(r.Args[1].Type)
 	if !sameShape(soFar, r.Args[2].Type) && r.kindOf(2) != types.NullKind {
 		return r.WrongType(2, "a function that returns "+soFar.SQL()+", the type of the starting value")
 	}
@@ -44,13 +44,6 @@ func resolveFold(r *Request, bound *Scalar) error {
 		bound.Result = r.Args[3].Type
 	}
 	return nil
-}
-
-// sameShape reports whether two types differ at most in the names of fields.
-func sameShape(a, b types.Type) bool {
-	x, y := a.Fields, b.Fields
-	a.Fields, b.Fields = nil, nil
-	return a.Equal(b) && slices.EqualFunc(x, y, func(f, g types.Field) bool { return sameShape(f.Type, g.Type) })
 }
 
 func foldElements(r *runner) {

@@ -34,7 +34,7 @@ var layouts = [...]Layout{
 	StringKind: ViewLayout, BinaryKind: ViewLayout,
 	DateKind: Int32Layout, TimestampKind: Int64Layout, TimestampNTZKind: Int64Layout,
 	YearMonthKind: Int32Layout, DayTimeKind: Int64Layout, CalendarKind: CalendarLayout,
-	ArrayKind: SpanLayout, MapKind: SpanLayout, StructKind: StructLayout,
+	ArrayKind: SpanLayout, MapKind: SpanLayout, StructKind: StructLayout, VariantKind: StructLayout,
 }
 
 // Layout returns how values of t are stored.

@@ -10,7 +10,7 @@ var kindNames = [...]string{
 	LongKind: "bigint", DecimalKind: "decimal", FloatKind: "float", DoubleKind: "double",
 	StringKind: "string", BinaryKind: "binary", DateKind: "date", TimestampKind: "timestamp",
 	TimestampNTZKind: "timestamp_ntz", YearMonthKind: "interval", DayTimeKind: "interval", CalendarKind: "interval",
-	ArrayKind: "array", MapKind: "map", StructKind: "struct",
+	ArrayKind: "array", MapKind: "map", StructKind: "struct", VariantKind: "variant",
 }
 
 func (u IntervalUnit) String() string {
@@ -37,7 +37,7 @@ func (t Type) spell(keyword func(string) string, colon, comma string) string {
 		if t.To != t.From {
 			name += " to " + t.To.String()
 		}
-	case t.Nested():
+	case t.Nested() && t.Kind != VariantKind:
 		parts := make([]string, len(t.Fields))
 		for i, field := range t.Fields {
 			parts[i] = field.Type.spell(keyword, colon, comma)

@@ -28,6 +28,7 @@ const (
 	ArrayKind
 	MapKind
 	StructKind
+	VariantKind // stored as a struct of its value and its metadata
 )
 
 // IntervalUnit is a bound of an interval type, such as DAY in DAY TO SECOND.
@@ -83,6 +84,7 @@ var (
 	YearMonth    = Type{Kind: YearMonthKind, From: Year, To: Month}
 	DayTime      = Type{Kind: DayTimeKind, From: Day, To: Second}
 	Calendar     = Type{Kind: CalendarKind}
+	Variant      = Type{Kind: VariantKind, Fields: []Field{{Name: "value", Type: Binary}, {Name: "metadata", Type: Binary}}}
 )
 
 // Decimal returns DECIMAL(precision, scale).
@@ -113,16 +115,6 @@ func (t Type) Equal(other Type) bool {
 		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
-// AllowingNull returns the type with NULL allowed in every part but the keys of maps.
-func (t Type) AllowingNull() Type {
-	t.Fields = slices.Clone(t.Fields)
-	for i := range t.Fields {
-		field := &t.Fields[i]
-		field.Type, field.Nullable = field.Type.AllowingNull(), t.Kind != MapKind || i > 0
-	}
-	return t
-}
-
 // Integral reports whether t is TINYINT, SMALLINT, INT or BIGINT.
 func (t Type) Integral() bool { return t.Kind >= ByteKind && t.Kind <= LongKind }
 
@@ -132,11 +124,11 @@ func (t Type) Floating() bool { return t.Kind == FloatKind || t.Kind == DoubleKi
 // Numeric reports whether t is integral, decimal or floating.
 func (t Type) Numeric() bool { return t.Kind >= ByteKind && t.Kind <= DoubleKind }
 
-// Nested reports whether t is an array, a map or a struct.
+// Nested reports whether t has parts: it is an array, a map, a struct or a variant.
 func (t Type) Nested() bool { return t.Kind >= ArrayKind }
 
 // Orderable reports whether values of t can be sorted.
 func (t Type) Orderable() bool {
-	return t.Kind != MapKind && t.Kind != CalendarKind &&
+	return t.Kind != MapKind && t.Kind != CalendarKind && t.Kind != VariantKind &&
 		!slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.Type.Orderable() })
 }

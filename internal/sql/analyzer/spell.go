@@ -136,6 +136,7 @@ var callForms = map[string]string{
 	"isnull/1": "(%s IS NULL)", "isnotnull/1": "(%s IS NOT NULL)", "if/3": "(IF(%s, %s, %s))",
 	"like/2": "%s LIKE %s", "like/3": "%s LIKE %s ESCAPE '%s'", "extract/2": "extract(%s FROM %s)",
 	"trim/2": "TRIM(BOTH %s FROM %s)", "ltrim/2": "TRIM(LEADING %s FROM %s)", "rtrim/2": "TRIM(TRAILING %s FROM %s)",
+	"with_field/3": "update_fields(%[1]s, WithField(%[3]s))", "drop_field/2": "update_fields(%[1]s, dropfield())",
 	"log/1": "LOG(E(), %s)", "array_agg/1": "collect_list(%s)",
 	"first/2": "first(%[1]s)", "last/2": "last(%[1]s)", "any_value/2": "any_value(%[1]s)",
 	"first_value/2": "first_value(%[1]s)", "last_value/2": "last_value(%[1]s)",
