@@ -99,7 +99,7 @@ func (p printer) runScript(ctx context.Context, script string) error {
 }
 
 func (p printer) runStatement(ctx context.Context, sql string) error {
-	statement, err := p.session.Parse(sql)
+	statement, err := p.session.Parse(ctx, sql, session.Parameters{})
 	if err != nil {
 		return err
 	}

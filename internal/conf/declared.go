@@ -31,7 +31,7 @@ type Setting struct {
 
 // Declared returns the settings that Carbide knows, in the order of their keys.
 var Declared = sync.OnceValue(func() []Setting {
-	all := slices.Concat(effective(), readByClients(), withoutEffect(), fixedAtDefault())
+	all := slices.Concat(effective(), querySettings(), readByClients(), withoutEffect(), fixedAtDefault())
 	slices.SortFunc(all, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
 	return all
 })
@@ -131,30 +131,31 @@ func fixedAtDefault() []Setting {
 	keysByDefault := map[string][]string{
 		"true": {
 			"allowNamedFunctionArguments", "chunkBase64String.enabled", "crossJoin.enabled",
-			"decimalOperations.allowPrecisionLoss", "groupByAliases", "groupByOrdinal", "icu.caseMappings.enabled",
-			"jsonGenerator.ignoreNullFields", "lateralColumnAlias.enableImplicitResolution",
+			"decimalOperations.allowPrecisionLoss", "icu.caseMappings.enabled",
+			"jsonGenerator.ignoreNullFields",
 			"legacy.followThreeValuedLogicInArrayExists", "legacy.sizeOfNull", "legacy.viewSchemaBindingMode",
-			"legacy.viewSchemaCompensation", "orderByOrdinal", "parquet.inferTimestampNTZ.enabled",
+			"legacy.viewSchemaCompensation", "parquet.inferTimestampNTZ.enabled",
 			"parquet.int96AsTimestamp", "readSideCharPadding", "retainGroupColumns", "selfJoinAutoResolveAmbiguity",
 			"sources.partitionColumnTypeInference.enabled", "variable.substitute", "optimizer.scalarSubqueryUseSingleJoin",
+			"optimizer.pullOutNestedDataOuterRefExpressions.enabled",
 		},
 		"false": {
-			"ansi.doubleQuotedIdentifiers", "ansi.enforceReservedKeywords", "ansi.relationPrecedence", "charAsVarchar",
+			"charAsVarchar",
 			"execution.arrow.useLargeVarTypes", "files.ignoreCorruptFiles", "files.ignoreInvalidPartitionPaths",
 			"files.ignoreMissingFiles", "function.concatBinaryAsString", "function.eltOutputAsString",
-			"legacy.allowNegativeScaleOfDecimal", "legacy.allowParameterlessCount",
-			"legacy.allowStarWithSingleTableIdentifierInCount", "legacy.bangEqualsNot",
+			"legacy.allowNegativeScaleOfDecimal",
+
 			"legacy.castComplexTypesToString.enabled", "legacy.charVarcharAsString", "legacy.codingErrorAction",
 			"legacy.createHiveTableByDefault", "legacy.interval.enabled", "legacy.javaCharsets",
-			"legacy.negativeIndexInArrayInsert", "legacy.parquet.nanosAsLong", "legacy.parser.havingWithoutGroupByAsWhere",
-			"legacy.raiseErrorWithoutErrorClass", "legacy.setopsPrecedence.enabled", "legacy.statisticalAggregate",
+			"legacy.negativeIndexInArrayInsert", "legacy.parquet.nanosAsLong",
+			"legacy.raiseErrorWithoutErrorClass", "legacy.statisticalAggregate",
 			"parquet.binaryAsString", "parquet.fieldId.read.enabled", "parquet.int96TimestampConversion",
 			"parquet.mergeSchema", "parquet.writeLegacyFormat", "parser.escapedStringLiterals",
-			"parser.quotedRegexColumnNames", "preserveCharVarcharTypeInfo",
+			"preserveCharVarcharTypeInfo",
 			"optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled",
 		},
 		"CORRECTED": {
-			"legacy.ctePrecedencePolicy", "legacy.timeParserPolicy", "parquet.datetimeRebaseModeInRead",
+			"legacy.timeParserPolicy", "parquet.datetimeRebaseModeInRead",
 			"parquet.datetimeRebaseModeInWrite", "parquet.int96RebaseModeInRead", "parquet.int96RebaseModeInWrite",
 		},
 		"":                {"binaryOutputStyle"},

@@ -23,9 +23,13 @@ type Settings struct {
 	SpillFolder string
 	// OperatorMemory, if positive, is the most that one operator holds before it spills.
 	OperatorMemory int64
+	// RecursionLevels and RecursionRows limit a recursive CTE, unless they are negative.
+	RecursionLevels, RecursionRows int64
+	Syntax
+	Resolution
 }
 
 // Default returns the settings of a new session in UTC.
 func Default() *Settings {
-	return &Settings{ANSI: true, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, FilterPushdown: true}
+	return &Settings{ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, FilterPushdown: true}
 }

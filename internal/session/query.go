@@ -36,7 +36,7 @@ type Query struct {
 // SQL returns the query of a statement. A command runs now, and its query only
 // returns what it had to say.
 func (s *Session) SQL(ctx context.Context, sql string, parameters Parameters) (*Query, error) {
-	statement, err := s.Parse(sql)
+	statement, err := s.Parse(ctx, sql, parameters)
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +48,15 @@ func (s *Session) SQL(ctx context.Context, sql string, parameters Parameters) (*
 }
 
 // Parse parses a statement after replacing each ${key} with that setting's value.
-func (s *Session) Parse(sql string) (_ ast.Statement, err error) {
+func (s *Session) Parse(ctx context.Context, sql string, parameters Parameters) (_ ast.Statement, err error) {
 	defer sqlerr.Recover(&err)
 	if sql, err = s.substitute(sql); err != nil {
 		return nil, err
 	}
-	return parser.Parse(sql)
+	options := parser.OptionsOf(s.Conf.Settings())
+	options.Named, options.Positional = parameters.Named, parameters.Positional
+	options.Constant = func(e ast.Expr) (*ast.Literal, error) { return analyzer.Constant(ctx, e, s.environment(parameters)) }
+	return options.Parse(sql)
 }
 
 // Analyze resolves a relation under the session's present settings and views.

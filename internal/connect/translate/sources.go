@@ -44,7 +44,7 @@ func (t *Translator) statement(r *pb.Relation) ast.Statement {
 		panic(invalid("a SQL command has no SQL"))
 	}
 	t.takeParameters(r.GetSql())
-	return must(t.session.Parse(r.GetSql().GetQuery()))
+	return must(t.session.Parse(t.ctx, r.GetSql().GetQuery(), t.parameters))
 }
 
 func (t *Translator) takeParameters(sql *pb.SQL) {

@@ -42,7 +42,7 @@ func (b *binder) bindAggregate(call *ast.Call, name string) expr.Aggregate {
 	}
 	rejectModifiers(call, false, false, call.Nulls != ast.DefaultNulls && !skipsNulls)
 	var args []expr.Expr
-	if star := countedStar(call); star == nil {
+	if star := countedStar(call); star == nil || star.Qualifier != nil && b.settings.QualifiedStarCount {
 		args = mapSlice(b.arguments(call, 0, anyNumber), fold)
 	} else if args = []expr.Expr{intLiteral(1)}; star.Qualifier != nil {
 		fail(star, sqlerr.QualifiedStarInCount, "Write count(*), or list the columns that must not be NULL.")
@@ -50,8 +50,11 @@ func (b *binder) bindAggregate(call *ast.Call, name string) expr.Aggregate {
 	if call.Nulls == ast.IgnoreNulls && len(args) > 0 {
 		args = []expr.Expr{args[0], expr.True}
 	}
-	if name == "count" {
-		requireArguments(call, len(args), 1, anyNumber)
+	if name == "count" && len(args) == 0 {
+		if !b.settings.EmptyCount {
+			fail(call, sqlerr.CountWithoutArguments, "count needs an argument; count(*) counts rows.")
+		}
+		args = []expr.Expr{null(types.Int)}
 	}
 	bound, err := expr.NewAggregate(b.settings, name, args...)
 	check(call, err)
@@ -86,7 +89,7 @@ func asPercentile(call *ast.Call) *ast.Call {
 // countedStar returns the * of count(*), or nil for any other call.
 func countedStar(call *ast.Call) *ast.Star {
 	if len(call.Args) == 1 && !call.Distinct && functionName(call) == "count" {
-		if star, ok := call.Args[0].(*ast.Star); ok && star.Except == nil {
+		if star, ok := call.Args[0].(*ast.Star); ok && star.Except == nil && star.Pattern == "" {
 			return star
 		}
 	}
@@ -196,7 +199,7 @@ func (k *block) groupByAll() {
 
 func (k *block) bindKey(node ast.Expr) *expr.Column {
 	n, ok := ordinal(node)
-	if !ok || !k.aggregate.Ordinals {
+	if !ok || !k.aggregate.Ordinals || k.settings.NoGroupByOrdinals {
 		return k.addKey(node, k.binder(groupClause).bind(node))
 	}
 	if slices.ContainsFunc(k.items, func(item ast.Expr) bool { _, star := item.(*ast.Star); return star }) {

@@ -42,7 +42,26 @@ type Environment struct {
 }
 
 // Analyze resolves a query. The plan's output columns have the query's column names.
-func Analyze(ctx context.Context, query ast.Relation, env *Environment) (plan logical.Plan, err error) {
+func Analyze(ctx context.Context, query ast.Relation, env *Environment) (logical.Plan, error) {
+	return run(ctx, env, func(a *analyzer) logical.Plan { return a.relation(query, surroundings{}).visiblePlan() })
+}
+
+// Constant computes an expression of literals, variables and parameters. It
+// returns nil for one that has a subquery or a random value.
+func Constant(ctx context.Context, node ast.Expr, env *Environment) (*ast.Literal, error) {
+	return run(ctx, env, func(a *analyzer) *ast.Literal {
+		if _, ok := node.(*ast.Subquery); ok {
+			return nil
+		}
+		e := a.binder(oneRow(), surroundings{}, "a constant").bind(node)
+		if !foldable(e) {
+			return nil
+		}
+		return &ast.Literal{Node: ast.Node{Position: node.Pos()}, Value: evaluate(node, e), Type: e.Type()}
+	})
+}
+
+func run[T any](ctx context.Context, env *Environment, resolve func(*analyzer) T) (_ T, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -58,7 +77,7 @@ func Analyze(ctx context.Context, query ast.Relation, env *Environment) (plan lo
 		spelled:    map[ast.Expr]string{},
 		correlated: map[logical.Plan][]*expr.Column{},
 	}
-	return a.relation(query, surroundings{}).visiblePlan(), nil
+	return resolve(a), nil
 }
 
 type analyzer struct {

@@ -78,7 +78,12 @@ func (b *binder) bind(node ast.Expr) expr.Expr {
 	case *ast.Alias:
 		return b.bind(e.Value)
 	case *ast.Extract:
-		return b.extract(e, b.bind(e.Value), b.bind(e.Key))
+		value := b.bind(e.Value)
+		result := b.extract(e, value, b.bind(e.Key))
+		if value.Type().Kind == types.MapKind {
+			b.spelled[e] = spellExtract(b.spell(e.Value), b.spell(e.Key), value.Type())
+		}
+		return result
 	case *ast.Row:
 		return b.makeStruct(e, e.Fields)
 	case *ast.Subquery:

@@ -25,6 +25,9 @@ type marker struct {
 
 func (b *binder) groupingCall(call *ast.Call, name string) expr.Expr {
 	k := b.block
+	if k != nil && k.aggregate != nil && k.aggregate.Piped {
+		fail(call, sqlerr.PipeAggregateForm, "|> AGGREGATE has no grouping sets for %s to tell apart.", name)
+	}
 	if k == nil || k.aggregate == nil || b.clause == groupClause || b.inAggregate ||
 		!slices.ContainsFunc(k.aggregate.Groups, func(g ast.Group) bool { return g.Kind != ast.GroupKeys }) {
 		fail(call, sqlerr.MisplacedGrouping, "%s needs GROUPING SETS, ROLLUP or CUBE.", name)

@@ -10,6 +10,7 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
+	"github.com/carbidesql/carbide/internal/text/javaregexp"
 )
 
 // bareFunctions are called without parentheses, unless a column has the name.
@@ -24,7 +25,7 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 	}
 	if lower := strings.ToLower(name.Parts[0]); len(name.Parts) == 1 && slices.Contains(bareFunctions, lower) {
 		call := &ast.Call{Node: name.Node, Name: strings.Replace(lower, "__", "_", 1)}
-		b.spelled[name] = b.spell(call)
+		b.spelled[name] = pick(lower == "grouping__id", lower, b.spell(call))
 		return b.function(call)
 	}
 	if b.outer != nil {
@@ -32,6 +33,7 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 			if b.clause == groupClause || b.clause == orderClause {
 				fail(name, sqlerr.MisplacedCorrelation, "%s is a column of the outer query, which a subquery cannot group or order by.", quoteName(name.Parts...))
 			}
+			b.spellOuter(name)
 			return e
 		}
 	}
@@ -81,11 +83,13 @@ func (a *analyzer) columnOf(r *relation, name *ast.Name) expr.Expr {
 
 // fieldsOf follows the parts of a name that come after its column.
 func (a *analyzer) fieldsOf(e expr.Expr, name *ast.Name, used int) expr.Expr {
-	if used > 1 {
-		a.spelled[name] = strings.Join(name.Parts[used-1:], ".")
-	}
+	spelled := name.Parts[used-1]
 	for _, part := range name.Parts[used:] {
+		spelled = spellExtract(spelled, part, e.Type())
 		e = a.extract(name, e, stringLiteral(part))
+	}
+	if len(name.Parts) > 1 {
+		a.spelled[name] = spelled
 	}
 	return e
 }
@@ -133,6 +137,8 @@ type labelled struct {
 	expr      expr.Expr
 	name      string
 	qualifier string
+	// computed marks a value that is a new column even if it only reads one.
+	computed bool
 }
 
 func (a *analyzer) structOf(at placed, fields []labelled) expr.Expr {
@@ -178,8 +184,13 @@ func (a *analyzer) structFields(at placed, value expr.Expr) []labelled {
 func (b *binder) star(star *ast.Star) []labelled {
 	columns := b.starColumns(star)
 	b.grow(star, len(columns))
-	if star.Except != nil {
+	switch {
+	case star.Replacement != nil:
+		columns = b.replacing(star, columns)
+	case star.Except != nil:
 		columns = b.except(star, columns)
+	case star.Pattern != "":
+		columns = b.matching(star, columns)
 	}
 	b.spelled[star] = strings.Join(mapSlice(columns, func(c labelled) string { return c.name }), ", ")
 	return columns
@@ -194,7 +205,7 @@ func (b *binder) starColumns(star *ast.Star) []labelled {
 		})
 	}
 	if len(fields) > 0 || star.Qualifier == nil {
-		return mapSlice(fields, func(f field) labelled { return labelled{f.column, f.column.Name, f.qualifier} })
+		return mapSlice(fields, labelledField)
 	}
 	value := b.columnOf(b.input, &ast.Name{Node: star.Node, Parts: star.Qualifier})
 	switch {
@@ -208,6 +219,17 @@ func (b *binder) starColumns(star *ast.Star) []labelled {
 		fail(star, sqlerr.UnresolvedStar, "%s is neither a table nor a struct.", quoteName(star.Qualifier...))
 	}
 	return b.structFields(star, value)
+}
+
+// matching keeps the columns whose whole names match a regular expression.
+func (b *binder) matching(star *ast.Star, columns []labelled) []labelled {
+	pattern, err := javaregexp.Compile(pick(b.settings.CaseSensitive, "", "(?i)") + `\A(?:` + star.Pattern + `)\z`)
+	check(star, err)
+	return slices.DeleteFunc(columns, func(c labelled) bool {
+		matches, err := pattern.Match(c.name)
+		check(star, err)
+		return !matches
+	})
 }
 
 // except removes columns, and fields inside them, from what a * stands for.

@@ -31,7 +31,7 @@ func (k *block) bindSortKeys() []expr.SortKey {
 			for _, it := range k.list {
 				keys = append(keys, sortKey(key, it.Column))
 			}
-		case k.sort.Ordinals && isOrdinal:
+		case k.sort.Ordinals && isOrdinal && !k.settings.NoOrderByOrdinals:
 			if n < 1 || n > len(k.list) {
 				fail(key.Value, sqlerr.OrderByOrdinalRange, "There is no column %d to order by; the query has %d.", n, len(k.list))
 			}
@@ -75,7 +75,8 @@ func (k *block) sortsByAll() bool {
 		return false
 	}
 	_, used := k.matches(k.output, name.Parts)
-	return used == 0
+	found, _ := k.matches(k.source, name.Parts)
+	return used == 0 && (found == nil || !k.isKey(found[0].column))
 }
 
 func sortKey(key ast.SortKey, e expr.Expr) expr.SortKey {

@@ -38,7 +38,7 @@ func (a *analyzer) pivot(r *ast.Pivot, s surroundings) *relation {
 	for _, f := range k.source.visibleFields() {
 		if expr.IndexOf(used, f.column.ID) < 0 {
 			k.addKey(r, f.column)
-			k.addItem(item{at: r}, labelled{f.column, f.column.Name, f.qualifier}, false)
+			k.addItem(item{at: r}, labelledField(f), false)
 		}
 	}
 	for _, cell := range cells {
@@ -58,7 +58,11 @@ func (b *binder) pivotValue(node ast.Expr, t types.Type) (value expr.Expr, label
 	} else if text, ok := evaluate(node, b.cast(node, value, types.String)).(string); ok {
 		label = text
 	}
-	return fold(b.cast(node, value, t)), label
+	cast, err := expr.Cast(b.settings, value, t)
+	if err != nil {
+		fail(node, sqlerr.PivotValueTypeMismatch, "A value of type %s cannot match a column of type %s.", value.Type().SQL(), t.SQL())
+	}
+	return fold(cast), label
 }
 
 // pivotCells binds the aggregates for one value. Where they all give numbers or

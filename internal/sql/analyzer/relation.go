@@ -39,6 +39,9 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 		return a.tableFunction(r, oneRow(), s)
 	case *ast.Aliased:
 		return rename(r, a.relation(r.Input, s), r.Name, r.Columns)
+	case *ast.Pipe:
+		s.windows = nil
+		return a.relation(r.Input, s)
 	case *ast.With:
 		return a.with(r, s)
 	case *ast.Filter:
@@ -50,7 +53,7 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 		return a.limit(r, s)
 	case *ast.Offset:
 		input := a.relation(r.Input, s)
-		return input.over(&logical.Limit{Input: input.plan, Offset: a.rowCount(r.Count, s, "OFFSET"), Count: logical.NoLimit})
+		return input.over(&logical.Limit{Input: input.plan, Offset: a.rowCount(r.Count, input, s, "OFFSET"), Count: logical.NoLimit})
 	case *ast.Join:
 		return a.join(r, s)
 	case *ast.SetOperation:
@@ -117,18 +120,21 @@ func rename(at placed, input *relation, qualifier string, names []string) *relat
 
 func (a *analyzer) limit(r *ast.Limit, s surroundings) *relation {
 	input := a.relation(r.Input, s)
-	limit := &logical.Limit{Input: input.plan, Count: a.rowCount(r.Count, s, "LIMIT")}
+	if r.Count == nil {
+		return input
+	}
+	limit := &logical.Limit{Input: input.plan, Count: a.rowCount(r.Count, input, s, "LIMIT")}
 	if offset, ok := input.plan.(*logical.Limit); ok && offset.Count == logical.NoLimit {
 		limit.Input, limit.Offset = offset.Input, offset.Offset
 	}
 	if limit.Offset+limit.Count > math.MaxInt32 {
-		fail(r, sqlerr.ValueOutOfRange, "LIMIT and OFFSET add up to more than %d.", math.MaxInt32)
+		fail(r, sqlerr.LimitAndOffsetTooLarge, "LIMIT and OFFSET add up to more than %d.", math.MaxInt32)
 	}
 	return input.over(limit)
 }
 
-func (a *analyzer) rowCount(node ast.Expr, s surroundings, name clause) int64 {
-	e := a.binder(oneRow(), s, name).bind(node)
+func (a *analyzer) rowCount(node ast.Expr, input *relation, s surroundings, name clause) int64 {
+	e := a.binder(input, s, name).bind(node)
 	if !foldable(e) {
 		fail(node, sqlerr.LimitNotConstant, "%s takes a constant.", name)
 	}
@@ -152,9 +158,11 @@ func (a *analyzer) sample(r *ast.Sample, s surroundings) *relation {
 		return input
 	case r.Fraction <= 0:
 		return input.over(where(input.plan, expr.False))
-	case r.Seed != nil:
-		refuse(r, "Sampling with a seed")
 	}
-	chance := a.binder(input, s, whereClause).bind(&ast.Call{Node: r.Node, Name: "rand"})
+	var seed []expr.Expr
+	if r.Seed != nil {
+		seed = append(seed, &expr.Literal{Value: *r.Seed, DataType: types.Long})
+	}
+	chance := a.call(r, "rand", seed...) // Spark's sampler draws the same numbers
 	return input.over(where(input.plan, a.call(r, "<", chance, &expr.Literal{Value: r.Fraction, DataType: types.Double})))
 }

@@ -13,6 +13,7 @@ import (
 type clauses struct {
 	input     ast.Relation
 	items     []ast.Expr
+	operator  string // of a pipe
 	aggregate *ast.Aggregate
 	having    *ast.Having
 	qualify   *ast.Qualify
@@ -26,24 +27,34 @@ type clauses struct {
 func gather(node ast.Relation) clauses {
 	var c clauses
 	c.sort = peel(&c, &node, func(r *ast.Sort) ast.Relation { return r.Input })
+	var hints []*ast.Hint
+	for hint := peel(&c, &node, hintInput); hint != nil; hint = peel(&c, &node, hintInput) {
+		hints = append(hints, hint)
+	}
 	c.distinct = peel(&c, &node, func(r *ast.Distinct) ast.Relation { return r.Input })
 	c.qualify = peel(&c, &node, func(r *ast.Qualify) ast.Relation { return r.Input })
 	c.having = peel(&c, &node, func(r *ast.Having) ast.Relation { return r.Input })
 	switch r := node.(type) {
 	case *ast.Project:
-		c.input, c.items = r.Input, r.Items
+		c.input, c.items, c.operator = r.Input, r.Items, r.Operator
 	case *ast.Aggregate:
 		c.input, c.items, c.aggregate = r.Input, r.Items, r
 	default:
 		c.input, c.items = r, []ast.Expr{&ast.Star{}}
 	}
+	for _, hint := range slices.Backward(hints) { // under a sort, they can only concern the input
+		moved := *hint
+		moved.Input, c.input = c.input, &moved
+	}
 	return c
 }
+
+func hintInput(hint *ast.Hint) ast.Relation { return hint.Input }
 
 // peel steps past any WINDOW clauses, and then past a relation of type R if one is there.
 func peel[R ast.Relation](c *clauses, node *ast.Relation, input func(R) ast.Relation) R {
 	for with, ok := (*node).(*ast.WithWindows); ok; with, ok = (*node).(*ast.WithWindows) {
-		c.windows, *node = slices.Concat(with.Windows, c.windows), with.Body
+		c.windows, *node = with.Windows, with.Body
 	}
 	r, ok := (*node).(R)
 	if ok {
@@ -93,7 +104,9 @@ type block struct {
 }
 
 func (a *analyzer) newBlock(c clauses, s surroundings) *block {
-	s.windows = slices.Concat(c.windows, s.windows)
+	if c.windows != nil { // as in Spark, only the innermost WINDOW clause counts
+		s.windows = c.windows
+	}
 	return &block{
 		analyzer: a, clauses: c, surroundings: s, source: a.relation(c.input, s),
 		aliases: map[string][]int{}, output: &relation{}, roles: map[expr.ColumnID]role{},
@@ -112,11 +125,17 @@ func (k *block) has(e expr.Expr, r role) bool {
 
 func (a *analyzer) selectBlock(node ast.Relation, s surroundings) *relation {
 	k := a.newBlock(gather(node), s)
+	if k.aggregate != nil && k.aggregate.Piped {
+		return a.pipeAggregate(k)
+	}
 	for _, node := range k.items {
 		k.bindItem(node)
 	}
 	if k.aggregate != nil {
 		k.bindGroups()
+	}
+	if k.operator != "" && k.calls != nil {
+		fail(k.items[0], sqlerr.PipeWithAggregate, "|> %s cannot use the aggregate %s; |> AGGREGATE can.", k.operator, k.calls[0].Column.Name)
 	}
 	k.grouped = k.aggregate != nil || k.calls != nil
 	return k.build()
@@ -154,7 +173,8 @@ func (k *block) build() *relation {
 		generator.Input, plan = plan, generator
 	}
 	needsInput := k.sortOnItems(keys) || qualify != nil
-	result := &relation{plan: where(k.project(plan, needsInput), qualify), fields: k.output.fields}
+	plan = k.project(plan, k.keepJoinKeys() || needsInput)
+	result := &relation{plan: where(plan, qualify), fields: k.output.fields}
 	if k.distinct != nil {
 		result.plan = distinct(k.distinct, result.visiblePlan())
 	}
@@ -169,7 +189,7 @@ func (k *block) bindItem(node ast.Expr) {
 	value, names := withoutAlias(node)
 	if star, ok := value.(*ast.Star); ok && names == nil {
 		for _, column := range b.star(star) {
-			k.addItem(item{at: node}, column, false)
+			k.addItem(item{at: node}, column, column.computed)
 		}
 		return
 	}
@@ -226,7 +246,7 @@ func (b *binder) alias(name *ast.Name) expr.Expr {
 	places := k.aliases[b.key(name.Parts[0])]
 	visible, _ := slices.BinarySearch(places, b.earlier)
 	switch {
-	case visible == 0:
+	case visible == 0, b.clause == selectClause && b.settings.NoLateralAliases, b.clause == groupClause && b.settings.NoGroupByAliases:
 		return nil
 	case visible > 1 && b.clause == selectClause:
 		fail(name, sqlerr.AmbiguousLateralAlias, "%d earlier columns are named %s.", visible, quoteName(name.Parts[0]))

@@ -21,13 +21,18 @@ func (a *analyzer) columnName(node ast.Expr) string {
 	}
 	name, ok := inner.(*ast.Name)
 	if !ok {
+		if field, ok := node.(*ast.Extract); ok && field.Dotted {
+			if _, ofName := field.Value.(*ast.Name); ofName {
+				return a.spell(field.Key)
+			}
+		}
 		return a.spell(node)
 	}
 	spelled := a.spell(name)
-	if inner != node && strings.Contains(spelled, ".") { // a cast of a field, not of a column
+	if inner != node && strings.ContainsAny(spelled, ".[") && !strings.HasSuffix(spelled, ")") { // a cast of a field, not of a column
 		return a.spell(node)
 	}
-	if len(name.Parts) > 1 || strings.HasPrefix(spelled, "lateralAliasReference(") {
+	if len(name.Parts) > 1 || strings.HasPrefix(spelled, "lateralAliasReference(") || strings.HasPrefix(spelled, "outer(") {
 		return name.Parts[len(name.Parts)-1]
 	}
 	return spelled
@@ -73,6 +78,20 @@ func (a *analyzer) spell(node ast.Expr) string {
 		return "named_struct(" + strings.Join(parts, ", ") + ")"
 	default:
 		return "*"
+	}
+}
+
+func spellExtract(value, key string, t types.Type) string {
+	if t.Kind == types.MapKind {
+		return value + "[" + key + "]"
+	}
+	return value + "." + key
+}
+
+// spellOuter notes the spelling of a column of the query around a subquery.
+func (b *binder) spellOuter(name *ast.Name) {
+	if found, used := b.matches(b.outer.binder.input, name.Parts); len(found) == 1 && used == len(name.Parts) {
+		b.spelled[name] = "outer(" + found[0].name() + ")"
 	}
 }
 

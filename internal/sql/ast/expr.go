@@ -50,6 +50,10 @@ type Star struct {
 	Node
 	Qualifier []string
 	Except    []*Name
+	// Replacement, if set, takes the place and the name of the one column in Except.
+	Replacement Expr
+	// Pattern, if set, is a regular expression that the columns' whole names must match.
+	Pattern string
 }
 
 // Call applies a function or an operator. Operators go by the names that Spark
@@ -104,6 +108,7 @@ type Alias struct {
 type Extract struct {
 	Node
 	Value, Key Expr
+	Dotted     bool
 }
 
 // Row is a list in parentheses, (a, b), which makes a struct.
@@ -128,6 +133,8 @@ type Subquery struct {
 	Kind   SubqueryKind
 	Query  Relation
 	Values []Expr // the left side of IN
+	// Fingerprint is the same for queries that were written alike. It may be empty.
+	Fingerprint string
 }
 
 // Lambda is a function argument such as (x, i) -> x + i.

@@ -79,6 +79,15 @@ type Project struct {
 	Node
 	Input Relation
 	Items []Expr
+	// Operator is the word after |>, if the list is a pipe operator's. It then takes no aggregates.
+	Operator string
+}
+
+// Pipe is the query before a |>. It has its input's columns and qualifiers, and
+// hides all else in it from the clauses above.
+type Pipe struct {
+	Node
+	Input Relation
 }
 
 // Aggregate is a select list over groups. Items are the whole output, so they
@@ -93,6 +102,8 @@ type Aggregate struct {
 	All bool
 	// Ordinals means that an integer literal as a key stands for that item.
 	Ordinals bool
+	// Piped is |> AGGREGATE: the keys come out before the items, and ordinals count the input's columns.
+	Piped bool
 }
 
 // GroupKind is the form of an item of GROUP BY.
@@ -147,7 +158,7 @@ type Sort struct {
 	WithinPartitions bool
 }
 
-// Limit keeps the first rows.
+// Limit keeps the first rows. LIMIT ALL has no Count.
 type Limit struct {
 	Node
 	Input Relation
@@ -219,6 +230,8 @@ type CommonTable struct {
 	Name    string
 	Columns []string // nil keeps the query's names
 	Query   Relation
+	// MaxLevels, if set, takes the place of the setting that limits recursion.
+	MaxLevels *int64
 }
 
 // WithWindows names windows for use in Body.
@@ -302,6 +315,7 @@ func (*TableFunction) isRelation() {}
 func (*Aliased) isRelation()       {}
 func (*Filter) isRelation()        {}
 func (*Project) isRelation()       {}
+func (*Pipe) isRelation()          {}
 func (*Aggregate) isRelation()     {}
 func (*Having) isRelation()        {}
 func (*Qualify) isRelation()       {}

@@ -66,7 +66,7 @@ func (p *parser) specialCall() ast.Expr {
 	switch {
 	case key == "EXISTS" && p.startsQuery(p.next+2):
 		p.advance()
-		return &ast.Subquery{Node: node, Kind: ast.ExistsSubquery, Query: p.subquery()}
+		return p.subqueryExpression(node, ast.ExistsSubquery, nil)
 	case key == "STRUCT":
 		p.advance()
 		return call(node, name, enclosedOrEmpty(p, p.namedExpression)...)

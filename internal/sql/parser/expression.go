@@ -23,17 +23,19 @@ var aliasEnds = keySet(", ) FROM")
 // atAlias reports whether the next token is an alias that has no AS.
 func (p *parser) atAlias() bool {
 	t := p.peek()
-	return t.isIdentifier() && (!clauseWords[t.key] || aliasEnds[p.ahead(1).key] && !setOperatorWords[t.key])
+	return t.isIdentifier() && (t.key == "AS" || !p.isReserved(t)) && (!clauseWords[t.key] || aliasEnds[p.ahead(1).key] && !setOperatorWords[t.key])
 }
 
 func (p *parser) namedExpression() ast.Expr {
 	node := p.node()
+	p.namedExpressions++
 	value := p.expression()
+	p.namedExpressions--
 	switch {
 	case p.accept("AS") && p.at("("), p.at("("):
 		return &ast.Alias{Node: node, Value: value, Names: enclosed(p, p.identifier)}
 	case p.token(p.next-1).key == "AS", p.atAlias():
-		return &ast.Alias{Node: node, Value: value, Names: []string{p.identifier()}}
+		return &ast.Alias{Node: node, Value: value, Names: []string{p.newName()}}
 	default:
 		return value
 	}
@@ -66,13 +68,19 @@ func (p *parser) negation() ast.Expr {
 	if p.accept("IS") {
 		return p.isPredicate(node, value)
 	}
-	negated := p.at("NOT") && predicateWords[p.ahead(1).key]
-	if negated {
-		p.advance()
-	} else if !predicateWords[p.peek().key] {
+	negated := predicateWords[p.ahead(1).key] && p.acceptNot()
+	if !predicateWords[p.peek().key] {
 		return value
 	}
 	return negateIf(negated, p.predicate(node, value))
+}
+
+// acceptNot passes the NOT inside a predicate.
+func (p *parser) acceptNot() bool {
+	if p.at("!") && !p.options.BangIsNot {
+		p.fail(sqlerr.BangForNot, "Write NOT here; ! stands for it only in front of a whole condition.")
+	}
+	return p.acceptAny("NOT", "!") != ""
 }
 
 var predicateWords = keySet("BETWEEN IN LIKE ILIKE RLIKE REGEXP")
@@ -85,7 +93,7 @@ func negateIf(negated bool, e ast.Expr) ast.Expr {
 }
 
 func (p *parser) isPredicate(node ast.Node, value ast.Expr) ast.Expr {
-	negated := p.accept("NOT")
+	negated := p.acceptNot()
 	switch word := p.acceptAny("NULL", "UNKNOWN", "TRUE", "FALSE", "DISTINCT"); word {
 	case "NULL", "UNKNOWN":
 		if negated {
@@ -113,11 +121,7 @@ func (p *parser) predicate(node ast.Node, value ast.Expr) ast.Expr {
 		if !p.atSubquery() {
 			return call(node, "in", append([]ast.Expr{value}, enclosed(p, p.expression)...)...)
 		}
-		values := []ast.Expr{value}
-		if row, ok := value.(*ast.Row); ok {
-			values = row.Fields
-		}
-		return &ast.Subquery{Node: node, Kind: ast.InSubquery, Query: p.subquery(), Values: values}
+		return p.subqueryExpression(node, ast.InSubquery, fieldsOf(value))
 	case "RLIKE", "REGEXP":
 		return call(node, "rlike", value, p.value())
 	default:
@@ -127,7 +131,10 @@ func (p *parser) predicate(node ast.Node, value ast.Expr) ast.Expr {
 
 func (p *parser) like(node ast.Node, name string, value ast.Expr) ast.Expr {
 	if p.at("ANY", "(") || p.at("SOME", "(") || p.at("ALL", "(") {
-		negated := p.token(p.next-2).key == "NOT"
+		if p.ahead(2).key == ")" {
+			p.fail(sqlerr.InvalidClause, "LIKE %s needs at least one pattern.", p.peek().key)
+		}
+		negated := p.token(p.next-2).key == "NOT" || p.token(p.next-2).key == "!"
 		// The caller negates the whole, and NOT LIKE ALL is the negation of LIKE ANY.
 		result := call(node, "or")
 		if (p.advance().key == "ALL") != negated {
@@ -215,7 +222,7 @@ func (p *parser) unary() ast.Expr {
 			e = &ast.Extract{Node: node, Value: e, Key: p.value()}
 			p.expect("]")
 		case p.accept("."):
-			e = &ast.Extract{Node: node, Value: e, Key: stringAt(p.node(), p.identifier())}
+			e = &ast.Extract{Node: node, Value: e, Key: stringAt(p.node(), p.identifier()), Dotted: true}
 		case p.accept("::"):
 			e = &ast.Cast{Node: node, Value: e, Type: p.dataType()}
 		case p.at("COLLATE") && p.ahead(1).isIdentifier():
@@ -242,9 +249,8 @@ func (p *parser) primary() ast.Expr {
 	case p.accept("*"):
 		return p.star(node, nil)
 	case p.accept("?"):
-		p.parameters++
-		return &ast.Parameter{Node: node, Index: p.parameters - 1}
-	case p.accept(":"):
+		return &ast.Parameter{Node: node, Index: t.parameter}
+	case p.at(":") && p.ahead(2).key != "(" && p.accept(":"):
 		return &ast.Parameter{Node: node, Name: p.identifier()}
 	default:
 		p.expected("an expression")
@@ -258,7 +264,7 @@ func (p *parser) parenthesized() ast.Expr {
 		return p.lambda(node, enclosed(p, p.identifier))
 	}
 	if p.atSubquery() {
-		return &ast.Subquery{Node: node, Kind: ast.ScalarSubquery, Query: p.subquery()}
+		return p.subqueryExpression(node, ast.ScalarSubquery, nil)
 	}
 	fields := enclosed(p, p.namedExpression)
 	if len(fields) > 1 {
@@ -308,15 +314,7 @@ func (p *parser) word() ast.Expr {
 	case key == "FROM" && following.isIdentifier() && following.key != "FROM" && following.key != "AS":
 		p.expected("an expression") // most likely a comma too many, and not a column named from
 	}
-	parts := p.qualifiedName()
-	switch {
-	case p.accept(".", "*"):
-		return p.star(node, parts)
-	case p.at("("):
-		return p.functionCall(node, strings.Join(parts, "."))
-	default:
-		return &ast.Name{Node: node, Parts: parts}
-	}
+	return p.reference()
 }
 
 func (p *parser) caseExpression() ast.Expr {

@@ -13,14 +13,24 @@ func (p *parser) fromClause() ast.Relation {
 	p.expect("FROM")
 	first, _ := p.tablePrimary()
 	from := p.joins(first)
-	// A comma binds as tightly as JOIN, so a later ON sees the tables before it.
 	for p.accept(",") {
 		p.descend()
 		join := &ast.Join{Node: p.node(), Left: from}
 		join.Right, join.Lateral = p.tablePrimary()
-		from = p.joins(join)
+		if p.options.CommaBindsLast {
+			join.Right, from = p.joins(join.Right), join
+		} else { // a later ON then sees the tables before the comma
+			from = p.joins(join)
+		}
 	}
-	return p.joins(p.lateralViews(from))
+	viewed := p.lateralViews(from)
+	switch {
+	case viewed != from && p.at("PIVOT", "("):
+		p.fail(sqlerr.LateralViewWithPivot, "PIVOT cannot follow LATERAL VIEW. Put one of them in a subquery.")
+	case viewed != from && p.at("UNPIVOT"):
+		p.fail(sqlerr.LateralViewWithUnpivot, "UNPIVOT cannot follow LATERAL VIEW. Put one of them in a subquery.")
+	}
+	return viewed
 }
 
 // joins parses the joins, pivots and unpivots that follow a table.
@@ -32,7 +42,7 @@ func (p *parser) joins(left ast.Relation) ast.Relation {
 		case p.at("INSERT", "INTO"), p.at("INSERT", "OVERWRITE"):
 			p.refuse("The statement INSERT")
 		case p.at("UNPIVOT"):
-			left = p.aliased(p.unpivot(left))
+			left = p.unpivot(left)
 		case joinWords[p.peek().key]:
 			left = p.join(left)
 		default:
@@ -70,7 +80,7 @@ func (p *parser) join(left ast.Relation) ast.Relation {
 	case join.Natural && (join.Lateral || word == "CROSS" || join.Type > ast.FullOuter):
 		failAt(join.Position, sqlerr.IncompatibleJoinTypes, "A NATURAL join cannot be LATERAL, CROSS, SEMI or ANTI.")
 	case join.Lateral && join.Using != nil:
-		failAt(join.Position, sqlerr.Unsupported, "A LATERAL join cannot have USING.")
+		failAt(join.Position, sqlerr.LateralJoinUsing, "A LATERAL join cannot have USING.")
 	case join.Lateral && join.Type > ast.LeftOuter:
 		failAt(join.Position, sqlerr.InvalidLateralJoin, "A LATERAL join must be INNER, CROSS or LEFT, not %s.", word)
 	}
@@ -96,10 +106,11 @@ func (p *parser) tablePrimary() (table ast.Relation, lateral bool) {
 		table = p.sampled(table)
 	case p.at("VALUES") && p.ahead(1).kind != endToken && !clauseWords[p.ahead(1).key]:
 		table = p.values()
-	case p.peek().kind == stringToken:
+	case p.peek().kind == stringToken && p.text[p.peek().start] != '"':
 		table = p.sampled(&ast.Read{Node: node, Paths: []string{p.stringLiteral()}})
 	default:
 		name := p.qualifiedName()
+		p.rejectHyphen()
 		if mayBeLateral = p.at("("); mayBeLateral {
 			table = &ast.TableFunction{Node: node, Name: strings.Join(name, "."), Args: enclosedOrEmpty(p, p.argument)}
 			break
@@ -124,7 +135,12 @@ func (p *parser) aliased(table ast.Relation) ast.Relation {
 	if !p.atTableAlias() {
 		return table
 	}
-	p.accept("AS")
+	if !p.at("AS", "(") { // there, AS is the alias itself
+		p.accept("AS")
+	}
+	if key := p.peek().key; joinWords[key] || setOperatorWords[key] || key == "ON" || key == "USING" || key == "LATERAL" {
+		p.fail(sqlerr.Syntax, "%s needs backquotes to be the alias of a table.", key)
+	}
 	aliased := &ast.Aliased{Node: p.node(), Input: table, Name: p.identifier()}
 	if p.at("(") {
 		aliased.Columns = enclosed(p, p.identifier)
@@ -139,23 +155,34 @@ func (p *parser) sampled(table ast.Relation) ast.Relation {
 	}
 	var result ast.Relation = sample
 	switch {
+	case p.at(")"):
+		p.fail(sqlerr.EmptySample, "TABLESAMPLE needs a size, such as 10 PERCENT or 100 ROWS.")
 	case p.accept("BUCKET"):
 		share := p.integer()
 		p.expect("OUT", "OF")
 		sample.Fraction = float64(share) / float64(p.integer())
-	case p.ahead(1).key == "PERCENT":
-		percent, err := strconv.ParseFloat(p.source(p.peek()), 64)
+		if p.at("ON") {
+			p.fail(sqlerr.UnsupportedSample, "TABLESAMPLE cannot choose buckets by a column or a function.")
+		}
+	case p.ahead(1).key == "PERCENT", p.at("-") && p.ahead(2).key == "PERCENT":
+		percent, err := strconv.ParseFloat(p.acceptAny("-")+p.source(p.peek()), 64)
 		if err != nil {
 			p.expected("a number")
 		}
 		p.next += 2
 		sample.Fraction = percent / 100
 	default:
-		result = &ast.Limit{Node: sample.Node, Input: table, Count: p.expression()}
+		count := p.expression()
+		if _, isName := count.(*ast.Name); p.at(")") && isName {
+			failAt(count.Pos(), sqlerr.UnsupportedSample, "TABLESAMPLE takes PERCENT or ROWS, not a size in bytes.")
+		} else if p.at(")") {
+			p.fail(sqlerr.SampleWithoutUnit, "The size of a sample needs PERCENT or ROWS after it.")
+		}
 		p.expect("ROWS")
+		result = &ast.Limit{Node: sample.Node, Input: table, Count: count}
 	}
 	if !(sample.Fraction >= 0 && sample.Fraction <= 1) {
-		failAt(sample.Position, sqlerr.Syntax, "A sample takes between 0 and 100 percent of the rows.")
+		failAt(sample.Position, sqlerr.InvalidClause, "A sample takes between 0 and 100 percent of the rows.")
 	}
 	p.expect(")")
 	if p.accept("REPEATABLE", "(") {
@@ -210,6 +237,10 @@ func (p *parser) unpivot(input ast.Relation) ast.Relation {
 		return set
 	})
 	p.expect(")")
+	if p.atTableAlias() {
+		p.accept("AS")
+		return &ast.Aliased{Node: unpivot.Node, Input: unpivot, Name: p.newName()}
+	}
 	return unpivot
 }
 

@@ -31,6 +31,9 @@ type token struct {
 	start, end int
 	position   sqlerr.Position
 	partner    int // of an opening parenthesis, the index of the closing one
+	parameter  int // of a ?, the number of those before it
+	// bound is the literal that took the place of a parameter marker.
+	bound string
 }
 
 // lexer cuts text into tokens. It never fails: what it cannot read becomes a

@@ -6,9 +6,11 @@
 package parser
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -17,9 +19,32 @@ import (
 // operators or joins counts as a level, except in AND, OR, || and one set operator.
 const MaxDepth = 2000
 
+// Options are what a session adds to the text. The zero value is Spark's defaults.
+type Options struct {
+	conf.Syntax
+	// Named and Positional are the values of :name and ? markers.
+	Named      map[string]ast.Expr
+	Positional []ast.Expr
+	// Constant, which may be nil, computes the argument of an IDENTIFIER clause.
+	// It returns nil for an expression that is not a constant.
+	Constant func(ast.Expr) (*ast.Literal, error)
+}
+
+// OptionsOf returns the options that settings stand for.
+func OptionsOf(settings *conf.Settings) Options {
+	o := Options{Syntax: settings.Syntax}
+	if !settings.ANSI {
+		o.DoubleQuotedNames, o.ReservedKeywords, o.CommaBindsLast = false, false, false
+	}
+	return o
+}
+
+// Parse parses one statement under the default options.
+func Parse(sql string) (ast.Statement, error) { return Options{}.Parse(sql) }
+
 // Parse parses one statement, which may end in semicolons.
-func Parse(sql string) (ast.Statement, error) {
-	return parse(sql, func(p *parser) ast.Statement {
+func (o Options) Parse(sql string) (ast.Statement, error) {
+	return parseWith(o, sql, func(p *parser) ast.Statement {
 		if p.peek().kind == endToken {
 			p.fail(sqlerr.EmptyStatement, "The statement is empty.")
 		}
@@ -80,13 +105,22 @@ type parser struct {
 	next       int
 	depth      int
 	parameters int // the number of ? so far
+	options    Options
+	// fingerprints are those of the subqueries so far, by their first token.
+	fingerprints map[int]string
+	// namedExpressions counts the select items, and the like, around the next token.
+	namedExpressions int
 }
 
 // failure unwinds the parser to parse, and never leaves the package.
 type failure struct{ err error }
 
-// parse applies a rule that must take the whole text.
-func parse[T any](text string, rule func(*parser) T) (result T, err error) {
+func parse[T any](text string, rule func(*parser) T) (T, error) {
+	return parseWith(Options{}, text, rule)
+}
+
+// parseWith applies a rule that must take the whole text.
+func parseWith[T any](options Options, text string, rule func(*parser) T) (result T, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -96,7 +130,7 @@ func parse[T any](text string, rule func(*parser) T) (result T, err error) {
 			panic(cause)
 		}
 	}()
-	p := &parser{text: text}
+	p := &parser{text: text, options: options, fingerprints: map[int]string{}}
 	p.tokenize()
 	parsed := rule(p)
 	if p.peek().kind != endToken {
@@ -109,7 +143,11 @@ func (p *parser) tokenize() {
 	var open []int
 	for l := newLexer(p.text); ; {
 		t := l.next()
+		if t.kind == stringToken && p.options.DoubleQuotedNames && p.text[t.start] == '"' {
+			t.kind = quotedToken
+		}
 		p.tokens = append(p.tokens, t)
+		p.bindMarker()
 		last := len(p.tokens) - 1
 		switch {
 		case t.key == "(":
@@ -146,7 +184,7 @@ func (p *parser) advance() *token {
 	return t
 }
 
-func (p *parser) source(t *token) string { return p.text[t.start:t.end] }
+func (p *parser) source(t *token) string { return cmp.Or(t.bound, p.text[t.start:t.end]) }
 
 func (p *parser) node() ast.Node { return ast.Node{Position: p.peek().position} }
 
@@ -245,66 +283,6 @@ func enclosedOrEmpty[T any](p *parser, item func() T) []T {
 		return nil
 	}
 	return enclosed(p, item)
-}
-
-func (t *token) isIdentifier() bool { return t.kind == wordToken || t.kind == quotedToken }
-
-func (p *parser) identifier() string {
-	if !p.peek().isIdentifier() {
-		p.expected("a name")
-	}
-	if p.atIdentifierClause() {
-		parts := p.identifierClause()
-		if len(parts) != 1 {
-			p.fail(sqlerr.Syntax, "This name must have one part.")
-		}
-		return parts[0]
-	}
-	t := p.advance()
-	text := p.source(t)
-	if t.kind == quotedToken {
-		return strings.ReplaceAll(text[1:len(text)-1], "``", "`")
-	}
-	if strings.ContainsFunc(text, func(r rune) bool { return r > 127 }) {
-		failAt(t.position, sqlerr.InvalidIdentifier, "The name %s has letters outside ASCII, so it needs backquotes.", text)
-	}
-	return text
-}
-
-func (p *parser) qualifiedName() []string {
-	var parts []string
-	for {
-		if p.atIdentifierClause() {
-			parts = append(parts, p.identifierClause()...)
-		} else {
-			parts = append(parts, p.identifier())
-		}
-		if !p.at(".") || !p.ahead(1).isIdentifier() {
-			return parts
-		}
-		p.advance()
-	}
-}
-
-func (p *parser) atIdentifierClause() bool { return p.at("IDENTIFIER", "(") }
-
-// identifierClause parses IDENTIFIER('a.b'), of string literals.
-func (p *parser) identifierClause() []string {
-	p.expect("IDENTIFIER", "(")
-	node := p.node()
-	var text strings.Builder
-	for p.peek().kind == stringToken {
-		text.WriteString(p.stringLiteral())
-		p.accept("||")
-	}
-	if !p.accept(")") || strings.Contains(strings.ToUpper(text.String()), "IDENTIFIER(") {
-		p.refuse("IDENTIFIER of anything but string literals")
-	}
-	parts, err := ParseName(text.String())
-	if err != nil {
-		failAt(node.Position, sqlerr.Syntax, "'%s' is not a name.", text.String())
-	}
-	return parts
 }
 
 // stringLiteral joins adjacent strings into one.

@@ -28,6 +28,9 @@ func unplace(v reflect.Value) {
 		if v.Type() == reflect.TypeFor[ast.Node]() {
 			v.SetZero()
 		}
+		if v.Type() == reflect.TypeFor[ast.Subquery]() {
+			v.FieldByName("Fingerprint").SetZero()
+		}
 		for i := range v.NumField() {
 			unplace(v.Field(i))
 		}

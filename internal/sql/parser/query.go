@@ -1,6 +1,9 @@
 package parser
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,6 +38,26 @@ func (p *parser) subquery() ast.Relation {
 	return query
 }
 
+func (p *parser) subqueryExpression(node ast.Node, kind ast.SubqueryKind, values []ast.Expr) ast.Expr {
+	open := p.next
+	return &ast.Subquery{Node: node, Kind: kind, Query: p.subquery(), Values: values, Fingerprint: p.fingerprint(open)}
+}
+
+// fingerprint returns a digest of the tokens since start that ignores spacing and the case of words.
+func (p *parser) fingerprint(start int) string {
+	digest := sha256.New()
+	for i := start; i < p.next; i++ {
+		t := p.token(i)
+		text := cmp.Or(t.key, p.source(t))
+		if known, ok := p.fingerprints[i]; ok {
+			text, i = known, t.partner
+		}
+		fmt.Fprintln(digest, len(text), t.parameter, text)
+	}
+	p.fingerprints[start] = string(digest.Sum(nil))
+	return p.fingerprints[start]
+}
+
 func (p *parser) query() ast.Relation {
 	defer p.restore(p.descend())
 	node := p.node()
@@ -44,7 +67,7 @@ func (p *parser) query() ast.Relation {
 	with := &ast.With{Node: node, Recursive: p.ahead(1).key != "AS" && p.accept("RECURSIVE")}
 	seen := map[string]bool{}
 	with.Tables = list(p, func() ast.CommonTable {
-		table := ast.CommonTable{Node: p.node(), Name: p.identifier()}
+		table := ast.CommonTable{Node: p.node(), Name: p.newName()}
 		if seen[strings.ToLower(table.Name)] {
 			failAt(table.Position, sqlerr.DuplicateCommonTable, "The WITH clause defines `%s` twice.", table.Name)
 		}
@@ -52,8 +75,11 @@ func (p *parser) query() ast.Relation {
 		if p.at("(") && !p.atSubquery() {
 			table.Columns = enclosed(p, p.identifier)
 		}
-		if p.at("MAX", "RECURSION") {
-			p.refuse("MAX RECURSION LEVEL")
+		if p.accept("MAX", "RECURSION", "LEVEL") {
+			if !with.Recursive {
+				failAt(table.Position, sqlerr.NotAllowed, "MAX RECURSION LEVEL needs WITH RECURSIVE.")
+			}
+			table.MaxLevels = new(int64(p.integer()))
 		}
 		p.accept("AS")
 		table.Query = p.subquery()
@@ -64,66 +90,87 @@ func (p *parser) query() ast.Relation {
 }
 
 func (p *parser) queryBody() ast.Relation {
-	query := p.organization(p.setOperations(p.intersections, "UNION", "EXCEPT", "MINUS"))
-	if p.at("|>") {
-		p.refuse("Pipe syntax")
+	defer p.restore(p.depth)
+	query := p.unions(p.queryPrimary())
+	for p.accept("|>") {
+		p.descend()
+		query = p.unions(p.pipeOperator(query))
 	}
-	return query
+	return p.organization(query)
 }
 
-func (p *parser) intersections() ast.Relation { return p.setOperations(p.queryPrimary, "INTERSECT") }
+// unions parses the set operators that follow a query, of which INTERSECT binds most tightly.
+func (p *parser) unions(first ast.Relation) ast.Relation {
+	if p.options.EqualSetPrecedence {
+		return p.setOperations(first, p.queryPrimary, "UNION", "EXCEPT", "MINUS", "INTERSECT")
+	}
+	intersections := func(first ast.Relation) ast.Relation { return p.setOperations(first, p.queryPrimary, "INTERSECT") }
+	return p.setOperations(intersections(first), func() ast.Relation { return intersections(p.queryPrimary()) }, "UNION", "EXCEPT", "MINUS")
+}
 
 var setOperators = map[string]ast.SetOperator{"UNION": ast.Union, "INTERSECT": ast.Intersect, "EXCEPT": ast.Except, "MINUS": ast.Except}
 
+func (p *parser) setOperator() *ast.SetOperation {
+	return &ast.SetOperation{Node: p.node(), Operator: setOperators[p.advance().key], All: p.acceptAny("ALL", "DISTINCT") == "ALL"}
+}
+
 // setOperations keeps a run of one operator in one node.
-func (p *parser) setOperations(operand func() ast.Relation, keywords ...string) ast.Relation {
+func (p *parser) setOperations(left ast.Relation, operand func() ast.Relation, keywords ...string) ast.Relation {
 	defer p.restore(p.depth)
-	left := operand()
 	var last *ast.SetOperation
-	for {
-		node := p.node()
-		keyword := p.acceptAny(keywords...)
-		if keyword == "" {
-			return left
-		}
-		operator, all := setOperators[keyword], p.acceptAny("ALL", "DISTINCT") == "ALL"
-		if last == nil || last.Operator != operator || last.All != all {
+	for slices.Contains(keywords, p.peek().key) {
+		if next := p.setOperator(); last == nil || last.Operator != next.Operator || last.All != next.All {
 			p.descend()
-			last = &ast.SetOperation{Node: node, Operator: operator, All: all, Inputs: []ast.Relation{left}}
-			left = last
+			next.Inputs = []ast.Relation{left}
+			left, last = next, next
 		}
 		last.Inputs = append(last.Inputs, operand())
 	}
+	return left
 }
 
 // organization parses the clauses that follow a whole query.
 func (p *parser) organization(query ast.Relation) ast.Relation {
+	return p.limit(withWindows(p.ordering(query), p.windowClause()))
+}
+
+// orderingWords start the clauses that arrange a query's rows, in the order that they must come in.
+var orderingWords = []string{"ORDER", "CLUSTER", "DISTRIBUTE", "SORT"}
+
+func (p *parser) ordering(query ast.Relation) ast.Relation {
 	node := p.node()
-	switch {
-	case p.accept("ORDER", "BY"):
-		query = &ast.Sort{Node: node, Input: query, Keys: list(p, p.sortKey), Ordinals: true}
-	case p.accept("CLUSTER", "BY"):
-		values := list(p, p.expression)
-		sort := &ast.Sort{Node: node, Input: &ast.Repartition{Node: node, Input: query, Keys: values}, WithinPartitions: true}
-		for _, value := range values {
-			sort.Keys = append(sort.Keys, ast.SortKey{Value: value, NullsFirst: true})
+	var last string
+	for _, word := range orderingWords {
+		if !p.at(word, "BY") {
+			continue
 		}
-		query = sort
-	default:
-		if p.accept("DISTRIBUTE", "BY") {
+		if last != "" && last != "DISTRIBUTE" {
+			p.fail(sqlerr.ConflictingResultClauses, "%s BY cannot be combined with %s BY.", word, last)
+		}
+		p.expect(word, "BY")
+		switch last = word; word {
+		case "DISTRIBUTE":
 			query = &ast.Repartition{Node: node, Input: query, Keys: list(p, p.expression)}
-		}
-		if p.accept("SORT", "BY") {
-			query = &ast.Sort{Node: node, Input: query, Keys: list(p, p.sortKey), Ordinals: true, WithinPartitions: true}
+		case "CLUSTER":
+			values := list(p, p.expression)
+			sort := &ast.Sort{Node: node, Input: &ast.Repartition{Node: node, Input: query, Keys: values}, WithinPartitions: true}
+			for _, value := range values {
+				sort.Keys = append(sort.Keys, ast.SortKey{Value: value, NullsFirst: true})
+			}
+			query = sort
+		default:
+			query = &ast.Sort{Node: node, Input: query, Keys: list(p, p.sortKey), Ordinals: true, WithinPartitions: word == "SORT"}
 		}
 	}
-	if p.at("CLUSTER", "BY") || p.at("DISTRIBUTE", "BY") || p.at("SORT", "BY") {
-		p.fail(sqlerr.ConflictingResultClauses, "%s BY cannot be combined with the clause before it.", p.peek().key)
-	}
-	query = withWindows(query, p.windowClause())
+	return query
+}
+
+func (p *parser) limit(query ast.Relation) ast.Relation {
 	var limit *ast.Limit
-	if node := p.node(); p.accept("LIMIT") && !p.accept("ALL") {
-		limit = &ast.Limit{Node: node, Count: p.expression()}
+	if node := p.node(); p.accept("LIMIT") {
+		if limit = (&ast.Limit{Node: node}); !p.accept("ALL") {
+			limit.Count = p.expression()
+		}
 	}
 	if node := p.node(); p.accept("OFFSET") {
 		query = &ast.Offset{Node: node, Input: query, Count: p.expression()}
@@ -164,13 +211,47 @@ func (p *parser) queryPrimary() ast.Relation {
 func (p *parser) values() ast.Relation {
 	node := p.node()
 	p.expect("VALUES")
-	return &ast.Values{Node: node, Rows: list(p, func() []ast.Expr {
-		value := p.expression()
-		if row, ok := value.(*ast.Row); ok {
-			return row.Fields
+	return &ast.Values{Node: node, Rows: list(p, func() []ast.Expr { return fieldsOf(p.expression()) })}
+}
+
+// fieldsOf returns the values of (a, b) or struct(a, b), and any other expression alone.
+func fieldsOf(value ast.Expr) []ast.Expr {
+	switch x := value.(type) {
+	case *ast.Row:
+		return x.Fields
+	case *ast.Call:
+		if x.Name == "struct" && x.Args != nil {
+			return x.Args
 		}
-		return []ast.Expr{value}
-	})}
+	}
+	return []ast.Expr{value}
+}
+
+// selectList is what stands between SELECT and FROM.
+type selectList struct {
+	node     ast.Node
+	hints    []*ast.Hint
+	distinct bool
+	items    []ast.Expr
+}
+
+func (p *parser) selectList() selectList {
+	return selectList{
+		node: p.node(), hints: p.hints(),
+		distinct: !aliasEnds[p.ahead(1).key] && p.acceptAny("DISTINCT", "ALL") == "DISTINCT",
+		items:    list(p, p.namedExpression),
+	}
+}
+
+// finish applies DISTINCT and the hints to the rest of a SELECT.
+func (l selectList) finish(query ast.Relation) ast.Relation {
+	if l.distinct {
+		query = &ast.Distinct{Node: l.node, Input: query}
+	}
+	for _, hint := range slices.Backward(l.hints) {
+		hint.Input, query = query, hint
+	}
+	return query
 }
 
 // selectFrom parses a SELECT, whose FROM clause may have come before it.
@@ -181,9 +262,8 @@ func (p *parser) selectFrom(query ast.Relation) ast.Relation {
 	if p.at("TRANSFORM", "(") && p.token(p.ahead(1).partner+1).key == "USING" {
 		p.refuse("SELECT TRANSFORM")
 	}
-	hints := p.hints()
-	distinct := !aliasEnds[p.ahead(1).key] && p.acceptAny("DISTINCT", "ALL") == "DISTINCT"
-	items := list(p, p.namedExpression)
+	selected := p.selectList()
+	items := selected.items
 	switch {
 	case query != nil:
 	case p.at("FROM"):
@@ -192,16 +272,14 @@ func (p *parser) selectFrom(query ast.Relation) ast.Relation {
 		query = &ast.OneRow{Node: node}
 	}
 	query = p.lateralViews(query)
-	for _, hint := range hints {
-		hint.Input = query
-		query = hint
-	}
 	if node := p.node(); p.accept("WHERE") {
 		query = &ast.Filter{Node: node, Input: query, Condition: p.expression()}
 	}
 	switch {
 	case p.accept("GROUP", "BY"):
-		query = p.groupBy(&ast.Aggregate{Node: node, Input: query, Items: items, Ordinals: true})
+		query = p.groupBy(&ast.Aggregate{Node: node, Input: query, Items: items, Ordinals: true}, p.group)
+	case p.options.HavingAsWhere && p.accept("HAVING"):
+		query = &ast.Filter{Node: node, Input: &ast.Project{Node: node, Input: query, Items: items}, Condition: p.expression()}
 	case p.at("HAVING"):
 		query = &ast.Aggregate{Node: node, Input: query, Items: items}
 	default:
@@ -214,10 +292,7 @@ func (p *parser) selectFrom(query ast.Relation) ast.Relation {
 	if node := p.node(); p.accept("QUALIFY") {
 		query = &ast.Qualify{Node: node, Input: query, Condition: p.expression()}
 	}
-	if distinct {
-		query = &ast.Distinct{Node: node, Input: query}
-	}
-	return withWindows(query, append(windows, p.windowClause()...))
+	return withWindows(selected.finish(query), append(windows, p.windowClause()...))
 }
 
 func (p *parser) hints() []*ast.Hint {
@@ -225,6 +300,9 @@ func (p *parser) hints() []*ast.Hint {
 	for p.accept("/*+") {
 		for more := true; more; more = !p.accept("*/") {
 			p.descend()
+			if p.atIdentifierClause() {
+				p.expected("the name of a hint")
+			}
 			hint := &ast.Hint{Node: p.node(), Name: p.identifier()}
 			if p.at("(") {
 				hint.Args = enclosedOrEmpty(p, p.expression)
@@ -259,8 +337,8 @@ func withWindows(body ast.Relation, windows []ast.NamedWindow) ast.Relation {
 	return &ast.WithWindows{Node: windows[0].Window.Node, Windows: windows, Body: body}
 }
 
-func (p *parser) groupBy(aggregate *ast.Aggregate) ast.Relation {
-	groups := list(p, p.group)
+func (p *parser) groupBy(aggregate *ast.Aggregate, group func() ast.Group) ast.Relation {
+	groups := list(p, group)
 	switch {
 	case p.accept("WITH", "ROLLUP"):
 		groups = []ast.Group{{Kind: ast.Rollup, Parts: groups}}
@@ -299,6 +377,15 @@ func (p *parser) group() ast.Group {
 	default:
 		return ast.Group{Keys: []ast.Expr{p.expression()}}
 	}
+}
+
+// groupKey parses a key of |> AGGREGATE, which may have an alias.
+func (p *parser) groupKey() ast.Expr {
+	node, value := p.node(), p.expression()
+	if p.accept("AS") || p.atAlias() && !p.at("GROUPING", "SETS") && !p.at("WITH") {
+		return &ast.Alias{Node: node, Value: value, Names: []string{p.newName()}}
+	}
+	return value
 }
 
 func (p *parser) filledSet() ast.Group {
