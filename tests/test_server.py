@@ -32,8 +32,8 @@ def test_settings(spark):
     assert spark.conf.get("spark.sql.shuffle.partitions") == "200"
     with pytest.raises(errors.SparkNoSuchElementException):
         spark.conf.get("my.key")
-    with pytest.raises(errors.UnsupportedOperationException, match="timeParserPolicy"):
-        spark.conf.set("spark.sql.legacy.timeParserPolicy", "LEGACY")
+    with pytest.raises(errors.UnsupportedOperationException, match="oldHabit"):
+        spark.conf.set("spark.sql.legacy.oldHabit", "true")
 
 
 @pytest.mark.parametrize("zone", ["GMT+8", "-03:30", "Z", "PST", "Etc/GMT+5"])
@@ -46,8 +46,8 @@ def test_the_builder_takes_jvm_options_but_none_that_would_be_ignored(spark, rem
     tuned = SparkSession.builder.remote(remote).config("spark.driver.memory", "2g").create()
     assert tuned.conf.get("spark.driver.memory") == "2g"
     tuned.stop()
-    with pytest.raises(errors.UnsupportedOperationException, match="mapKeyDedupPolicy"):
-        SparkSession.builder.remote(remote).config("spark.sql.mapKeyDedupPolicy", "LAST_WIN").create()
+    with pytest.raises(errors.UnsupportedOperationException, match="legacy.oldHabit"):
+        SparkSession.builder.remote(remote).config("spark.sql.legacy.oldHabit", "true").create()
 
 
 def test_a_command_runs_once_when_it_is_sent(spark):
@@ -86,15 +86,13 @@ def test_a_query_is_checked_but_not_run_when_it_is_sent(spark):
 @pytest.mark.parametrize(
     ("name", "action"),
     [
-        ("summary", lambda frame: frame.summary().collect()),
-        ("persist", lambda frame: frame.cache()),
-        ("saveAsTable", lambda frame: frame.write.saveAsTable("t")),
-        ("Global", lambda frame: frame.createGlobalTempView("t")),
+        ("Streaming", lambda spark: spark.readStream.format("rate").load().schema),
+        ("JDBC", lambda spark: spark.read.jdbc("jdbc:none", "t", predicates=["true"], properties={}).schema),
     ],
 )
 def test_what_is_missing_is_refused_by_name(spark, name, action):
     with pytest.raises(errors.UnsupportedOperationException, match=name):
-        action(spark.range(1))
+        action(spark)
 
 
 def test_interrupt(spark):

@@ -17,7 +17,7 @@ import (
 type client struct {
 	id, serverSideID string
 	session          *session.Session
-	schemas          translate.Schemas
+	state            *translate.State
 	ctx              context.Context
 	cancel           context.CancelFunc
 	lastUsed         time.Time // guarded by the server's mutex
@@ -29,13 +29,13 @@ type client struct {
 }
 
 func newClient(ctx context.Context, id string, s *session.Session) *client {
-	c := &client{id: id, serverSideID: uuid.New().String(), session: s, operations: map[string]*operation{}}
+	c := &client{id: id, serverSideID: uuid.New().String(), session: s, state: &translate.State{}, operations: map[string]*operation{}}
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	return c
 }
 
 func (c *client) translator(ctx context.Context) *translate.Translator {
-	return translate.New(ctx, c.session, &c.schemas)
+	return translate.New(ctx, c.session, c.state)
 }
 
 // operationFor returns the operation of a request, and whether it is new.

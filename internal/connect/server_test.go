@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/carbidesql/carbide/internal/column/arrowipc"
+	"github.com/carbidesql/carbide/internal/column/memory/memorytest"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/session/sessiontest"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -123,7 +124,9 @@ func TestReattachingResumesWithoutGapOrRepeat(t *testing.T) {
 	next, streams := int64(0), 1
 	for ; got[0].GetResultComplete() == nil; streams++ {
 		batch := got[0].GetArrowBatch()
-		_, values, err := arrowipc.Decode(batch.GetData())
+		schema, records, err := arrowipc.Decode(batch.GetData())
+		c.expect(err, nil)
+		values, err := arrowipc.Rows(memorytest.Account(t), schema, records)
 		c.expect(err, nil)
 		if batch.GetStartOffset() != next || batch.GetRowCount() != int64(len(values)) || values[0][0] != next {
 			t.Fatalf("after %d rows came a batch at %d that starts with %v", next, batch.GetStartOffset(), values[0])

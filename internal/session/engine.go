@@ -61,3 +61,6 @@ func (s *Session) changeViews(change func(views) error) error {
 	s.views = changed
 	return nil
 }
+
+// Memory returns the budget that the session's queries draw on.
+func (s *Session) Memory() *memory.Arbiter { return s.engine.resources.Memory }

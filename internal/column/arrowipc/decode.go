@@ -2,41 +2,34 @@ package arrowipc
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
+	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
-// Limits on local data, which is held on the Go heap.
-const (
-	maxValues       = 32 << 20
-	maxDecodedBytes = 1 << 30
-)
+// mostExpandedBytes bounds what a compressed stream may claim to hold.
+const mostExpandedBytes = 1 << 30
 
-// Decode returns the schema and the rows of an IPC stream.
-func Decode(stream []byte) (schema []types.Field, rows [][]vector.Value, err error) {
-	defer func() {
-		// Arrow's arrays check their offsets only by indexing with them.
-		switch cause := recover().(type) {
-		case nil:
-		case *sqlerr.Error:
-			err = cause
-		default:
-			err = malformed(cause)
-		}
-	}()
-	d := &decoder{Allocator: arrowmemory.DefaultAllocator}
+// Record is one record batch of a stream. It lies on the Go heap, and is safe for concurrent use.
+type Record struct{ batch arrow.RecordBatch }
+
+// Decode returns the schema and the record batches of an IPC stream. A field
+// that turns out to hold a NULL is nullable, since the optimizer trusts the schema.
+func Decode(stream []byte) (schema []types.Field, records []Record, err error) {
+	defer recoverMalformed(&err)
 	size := int64(len(stream))
-	reader, err := ipc.NewReader(bytes.NewReader(stream), ipc.WithAllocator(d), ipc.WithMetadataSizeLimit(size), ipc.WithBodySizeLimit(size))
+	allocator := &limitedAllocator{arrowmemory.DefaultAllocator, 2*len(stream) + mostExpandedBytes}
+	reader, err := ipc.NewReader(bytes.NewReader(stream), ipc.WithAllocator(allocator), ipc.WithMetadataSizeLimit(size), ipc.WithBodySizeLimit(size))
 	if err != nil {
 		return nil, nil, malformed(err)
 	}
@@ -46,143 +39,227 @@ func Decode(stream []byte) (schema []types.Field, rows [][]vector.Value, err err
 	}
 	for reader.Next() {
 		batch := reader.RecordBatch()
-		for row := range int(batch.NumRows()) {
-			rows = append(rows, d.fields(schema, batch.Columns(), row))
+		batch.Retain()
+		if batch.NumRows() < 0 {
+			return nil, nil, malformed("a batch has a negative length")
 		}
+		for i, column := range batch.Columns() {
+			noteNulls(&schema[i], column)
+		}
+		records = append(records, Record{batch})
 	}
 	if err := reader.Err(); err != nil {
 		return nil, nil, malformed(err)
 	}
-	return schema, rows, nil
+	return schema, records, nil
 }
 
 func malformed(cause any) error {
-	return sqlerr.InvalidPlan.New("The local data is not a valid Arrow stream: %v.", cause)
+	return sqlerr.InvalidPlan.New("The data is not a valid Arrow stream: %v.", cause)
 }
 
-// decoder counts what it makes, since a small stream can claim many rows.
-type decoder struct {
-	arrowmemory.Allocator
-	values, bytes int
-}
-
-func (d *decoder) charge(values, bytes int) {
-	if values < 0 || values > maxValues-d.values || bytes < 0 || bytes > maxDecodedBytes-d.bytes {
-		panic(sqlerr.Unsupported.New("Local data may have at most %d values and %d bytes. Write more to files.", maxValues, maxDecodedBytes))
+// recoverMalformed is deferred because Arrow's arrays check their offsets only by indexing with them.
+func recoverMalformed(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *sqlerr.Error:
+		*err = cause
+	default:
+		*err = malformed(cause)
 	}
-	d.values, d.bytes = d.values+values, d.bytes+bytes
+}
+
+type limitedAllocator struct {
+	arrowmemory.Allocator
+	left int
+}
+
+func (l *limitedAllocator) charge(size int) {
+	if l.left -= size; size < 0 || l.left < 0 {
+		panic(sqlerr.Unsupported.New("An Arrow stream may expand to at most %d bytes.", mostExpandedBytes))
+	}
 }
 
 // Allocate implements Arrow's Allocator.
-func (d *decoder) Allocate(size int) []byte {
-	d.charge(0, size)
-	return d.Allocator.Allocate(size)
+func (l *limitedAllocator) Allocate(size int) []byte {
+	l.charge(size)
+	return l.Allocator.Allocate(size)
 }
 
 // Reallocate implements Arrow's Allocator.
-func (d *decoder) Reallocate(size int, b []byte) []byte {
-	d.charge(0, size)
-	return d.Allocator.Reallocate(size, b)
+func (l *limitedAllocator) Reallocate(size int, b []byte) []byte {
+	l.charge(size)
+	return l.Allocator.Reallocate(size, b)
 }
 
-// fields also marks as nullable any field that turns out to hold a NULL, since
-// the optimizer trusts the schema.
-func (d *decoder) fields(fields []types.Field, columns []arrow.Array, row int) []vector.Value {
-	d.charge(len(columns)+1, 0)
-	values := make([]vector.Value, len(columns))
-	for i, column := range columns {
-		values[i] = d.value(&fields[i], column, row)
-	}
-	return values
-}
-
-func (d *decoder) value(field *types.Field, from arrow.Array, i int) vector.Value {
-	if from.DataType().ID() == arrow.NULL || from.IsNull(i) {
-		field.Nullable = true
+// partsOf returns the arrays that hold a nested array's fields, elements, or keys and values.
+func partsOf(from arrow.Array) []arrow.Array {
+	switch a := from.(type) {
+	case *array.Struct:
+		parts := make([]arrow.Array, a.NumField())
+		for i := range parts {
+			parts[i] = a.Field(i)
+		}
+		return parts
+	case *array.Map:
+		return []arrow.Array{a.Keys(), a.Items()}
+	case array.ListLike:
+		return []arrow.Array{a.ListValues()}
+	default:
 		return nil
+	}
+}
+
+func noteNulls(field *types.Field, from arrow.Array) {
+	field.Nullable = field.Nullable || from.NullN() > 0
+	parts := partsOf(from)
+	if field.Type.Kind == types.MapKind && parts[0].NullN() > 0 {
+		panic("a map has a NULL key")
+	}
+	for i := range field.Type.Fields {
+		noteNulls(&field.Type.Fields[i], parts[i])
+	}
+}
+
+// Len returns the number of rows.
+func (r Record) Len() int { return int(r.batch.NumRows()) }
+
+// Read resets out, which has the column's type, to a copy of its rows from first up to end.
+func (r Record) Read(out *vector.Vector, column, first, end int) (err error) {
+	defer recoverMalformed(&err)
+	out.Reset(end - first)
+	fill(out, 0, r.batch.Column(column), first, end-first)
+	return nil
+}
+
+// fill copies count rows of an array, from first on, to the rows of v from at on.
+func fill(v *vector.Vector, at int, from arrow.Array, first, count int) {
+	if count == 0 || v.Type.Kind == types.NullKind {
+		return
+	}
+	var nulls []bool
+	if from.NullN() > 0 {
+		nulls = v.MutableNulls()[at : at+count]
+		unpack(nulls, from.NullBitmapBytes(), from.Data().Offset()+first, false)
 	}
 	switch a := from.(type) {
 	case *array.Struct:
-		columns := make([]arrow.Array, a.NumField())
-		for f := range columns {
-			columns[f] = a.Field(f)
+		for i, part := range partsOf(a) {
+			fill(v.Children()[i], at, part, first, count)
 		}
-		return d.fields(field.Type.Fields, columns, i)
-	case *array.Map:
-		first, end := a.ValueOffsets(i)
-		d.charge(2*int(end-first), 0)
-		entries := make([]vector.Entry, end-first)
-		for n := range entries {
-			entries[n].Key = d.value(&field.Type.Fields[0], a.Keys(), int(first)+n)
-			entries[n].Value = d.value(&field.Type.Fields[1], a.Items(), int(first)+n)
-			if entries[n].Key == nil {
-				panic("a map has a NULL key")
-			}
-		}
-		return entries
 	case array.ListLike:
-		first, end := a.ValueOffsets(i)
-		d.charge(int(end-first), 0)
-		elements := make([]vector.Value, end-first)
-		for n := range elements {
-			elements[n] = d.value(&field.Type.Fields[0], a.ListValues(), int(first)+n)
-		}
-		return elements
-	case interface{ Value(int) string }:
-		d.charge(0, len(a.Value(i)))
-		return strings.Clone(a.Value(i))
-	case interface{ Value(int) []byte }:
-		d.charge(0, len(a.Value(i)))
-		return string(a.Value(i))
+		fillCollections(v, at, a, first, count)
+	case *array.Boolean:
+		unpack(v.Values[bool]()[at:at+count], a.Data().Buffers()[1].Bytes(), a.Data().Offset()+first, true)
 	default:
-		return fixedValue(field.Type, from, i)
+		fillScalars(v, at, from, first, count, nulls)
 	}
 }
 
-func fixedValue(t types.Type, from arrow.Array, i int) vector.Value {
-	switch a := from.(type) {
-	case *array.Boolean:
-		return a.Value(i)
-	case *array.Int8:
-		return a.Value(i)
-	case *array.Int16:
-		return a.Value(i)
-	case *array.Int32:
-		return a.Value(i)
-	case *array.Int64:
-		return a.Value(i)
-	case *array.Float32:
-		return a.Value(i)
-	case *array.Float64:
-		return a.Value(i)
-	case *array.Date32:
-		return int32(a.Value(i))
-	case *array.MonthInterval:
-		return int32(a.Value(i))
-	case *array.Timestamp:
-		return microseconds(int64(a.Value(i)), a.DataType().(*arrow.TimestampType).Unit)
-	case *array.Duration:
-		return microseconds(int64(a.Value(i)), a.DataType().(*arrow.DurationType).Unit)
-	case *array.MonthDayNanoInterval:
-		x := a.Value(i)
-		return types.CalendarInterval{Months: x.Months, Days: x.Days, Microseconds: x.Nanoseconds / 1000}
+// unpack sets each flag to whether its bit is as wanted.
+func unpack(flags []bool, bits []byte, first int, wanted bool) {
+	for i := range flags {
+		flags[i] = bitutil.BitIsSet(bits, first+i) == wanted
+	}
+}
+
+func fillCollections(v *vector.Vector, at int, from array.ListLike, first, count int) {
+	start, _ := from.ValueOffsets(first)
+	_, end := from.ValueOffsets(first + count - 1)
+	parts, held := partsOf(from), v.Children()[0].Len()
+	for i := range count {
+		low, high := from.ValueOffsets(first + i)
+		if low < start || low > high || high > end || start < 0 || end > int64(parts[0].Len()) {
+			panic("the offsets of a list are out of order")
+		}
+		v.Values[vector.Span]()[at+i] = vector.Span{Offset: uint32(int64(held) + low - start), Len: uint32(high - low)}
+	}
+	for i, child := range v.Children() {
+		child.Resize(held + int(end-start))
+		fill(child, held, parts[i], int(start), int(end-start))
+	}
+}
+
+func fillScalars(v *vector.Vector, at int, from arrow.Array, first, count int, nulls []bool) {
+	buffers, place := from.Data().Buffers(), from.Data().Offset()+first
+	stored := func(width, count int) []byte {
+		values := buffers[1].Bytes()
+		return values[:len(values):len(values)][place*width : (place+count)*width]
+	}
+	switch t := from.DataType().(type) {
+	case *arrow.StringType, *arrow.BinaryType:
+		fillStrings(v, at, memory.Reinterpret[int32](stored(4, count+1)), buffers[2])
+	case *arrow.LargeStringType, *arrow.LargeBinaryType:
+		fillStrings(v, at, memory.Reinterpret[int64](stored(8, count+1)), buffers[2])
+	case *arrow.Decimal128Type:
+		fillDecimals(v, at, memory.Reinterpret[decimal.Int128](stored(16, count)), nulls)
+	case *arrow.MonthDayNanoIntervalType:
+		for i, x := range memory.Reinterpret[arrow.MonthDayNanoInterval](stored(16, count)) {
+			v.Values[types.CalendarInterval]()[at+i] = types.CalendarInterval{Months: x.Months, Days: x.Days, Microseconds: x.Nanoseconds / 1000}
+		}
 	default:
-		x := from.(*array.Decimal128).Value(i)
-		unscaled := decimal.Int128{Lo: x.LowBits(), Hi: x.HighBits()}
-		if !unscaled.Fits(t.Precision) {
+		width := v.Layout.Width()
+		copy(v.Bytes()[at*width:], stored(width, count))
+		if timed, ok := t.(arrow.TemporalWithUnit); ok && timed.TimeUnit() != arrow.Microsecond {
+			toMicroseconds(v.Values[int64]()[at:at+count], timed.TimeUnit(), nulls)
+		}
+	}
+}
+
+func fillStrings[Offset int32 | int64](v *vector.Vector, at int, offsets []Offset, buffer *arrowmemory.Buffer) {
+	var text []byte
+	if buffer != nil {
+		text = buffer.Bytes()[:buffer.Len():buffer.Len()]
+	}
+	views, arena := v.Values[vector.View]()[at:at+len(offsets)-1], v.Arena()
+	for i := range views {
+		views[i] = vector.CopyView(arena, text[offsets[i]:offsets[i+1]])
+	}
+}
+
+func fillDecimals(v *vector.Vector, at int, values []decimal.Int128, nulls []bool) {
+	for i, x := range values {
+		if !x.Fits(v.Type.Precision) && (nulls == nil || !nulls[i]) {
 			panic("a decimal has more digits than its type")
 		}
-		return unscaled
+	}
+	if v.Layout == types.Int128Layout {
+		copy(v.Values[decimal.Int128]()[at:], values)
+		return
+	}
+	short := v.Values[int64]()[at:]
+	for i, x := range values {
+		short[i] = int64(x.Lo)
 	}
 }
 
-func microseconds(count int64, unit arrow.TimeUnit) int64 {
-	if unit == arrow.Nanosecond {
-		return civil.FloorDiv(count, 1000)
-	}
+func toMicroseconds(counts []int64, unit arrow.TimeUnit, nulls []bool) {
 	factor := unit.Multiplier().Microseconds()
-	if count*factor/factor != count {
-		panic(sqlerr.ArithmeticOverflow.New("%d %s do not fit in a timestamp or interval.", count, unit))
+	for i, count := range counts {
+		if unit == arrow.Nanosecond {
+			counts[i] = civil.FloorDiv(count, 1000)
+		} else if counts[i] = count * factor; counts[i]/factor != count && (nulls == nil || !nulls[i]) {
+			panic(sqlerr.ArithmeticOverflow.New("%d %s do not fit in a timestamp or interval.", count, unit))
+		}
 	}
-	return count * factor
+}
+
+// Rows returns the values of a few records, one by one.
+func Rows(account *memory.Account, schema []types.Field, records []Record) ([][]vector.Value, error) {
+	var rows [][]vector.Value
+	batch := &vector.Batch{}
+	for _, field := range schema {
+		batch.Columns = append(batch.Columns, vector.New(account, field.Type))
+	}
+	for _, record := range records {
+		for i, column := range batch.Columns {
+			if err := record.Read(column, i, 0, record.Len()); err != nil {
+				return nil, err
+			}
+		}
+		for row := range record.Len() {
+			rows = append(rows, batch.Row(row))
+		}
+	}
+	return rows, nil
 }

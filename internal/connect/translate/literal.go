@@ -1,17 +1,52 @@
 package translate
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
-	"github.com/carbidesql/carbide/internal/column/vector"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/text"
 )
 
-func constant(value vector.Value, t types.Type) ast.Expr { return &ast.Literal{Value: value, Type: t} }
+// plainLiteral is literal where no array, map or struct is allowed.
+func plainLiteral(l *pb.Expression_Literal) *ast.Literal {
+	plain, ok := literal(l).(*ast.Literal)
+	if !ok {
+		panic(invalid("a value must not be an array, a map or a struct here"))
+	}
+	return plain
+}
+
+// nestedLiteral builds an array, a map or a struct, of its stated type if it has one.
+func nestedLiteral(l *pb.Expression_Literal) ast.Expr {
+	var parts []ast.Expr
+	name, stated := Chosen(l, "literal_type"), l.GetDataType()
+	switch name {
+	case "array":
+		parts = each(l.GetArray().GetElements(), literal)
+		if element := l.GetArray().GetElementType(); element != nil { //nolint:staticcheck // clients before 4.1 send it
+			return castTo(apply(name, parts...), types.Array(engineType(element), true))
+		}
+	case "map":
+		if len(l.GetMap().GetKeys()) != len(l.GetMap().GetValues()) {
+			panic(invalid("a map has not as many values as keys"))
+		}
+		for i, key := range l.GetMap().GetKeys() {
+			parts = append(parts, literal(key), literal(l.GetMap().GetValues()[i]))
+		}
+	case "struct":
+		parts, stated = each(l.GetStruct().GetElements(), literal), cmp.Or(stated, l.GetStruct().GetStructType()) //nolint:staticcheck // as above
+	default:
+		panic(Refuse("literal", l, "literal_type"))
+	}
+	if stated == nil {
+		return apply(name, parts...)
+	}
+	return castTo(apply(name, parts...), engineType(stated))
+}
 
 func literal(l *pb.Expression_Literal) ast.Expr {
 	switch v := l.GetLiteralType().(type) {
@@ -54,7 +89,7 @@ func literal(l *pb.Expression_Literal) ast.Expr {
 		x := v.CalendarInterval
 		return constant(types.CalendarInterval{Months: x.GetMonths(), Days: x.GetDays(), Microseconds: x.GetMicroseconds()}, types.Calendar)
 	default:
-		panic(Refuse("literal", l, "literal_type"))
+		return nestedLiteral(l)
 	}
 }
 

@@ -8,11 +8,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/carbidesql/carbide/internal/conf"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/session"
 	"github.com/carbidesql/carbide/internal/sql/ast"
@@ -21,62 +21,39 @@ import (
 
 // Translator translates the plan of one request.
 type Translator struct {
-	ctx           context.Context
-	session       *session.Session
-	schemas       *Schemas
-	caseSensitive bool
-	ansi          bool
+	ctx      context.Context
+	session  *session.Session
+	state    *State
+	settings *conf.Settings
 
-	// parameterized is the SQL whose parameters the plan has.
-	parameterized *pb.SQL
-	parameters    session.Parameters
+	// references are the DataFrames that subqueries can name, by plan id.
+	references map[int64]*pb.Relation
+	subqueries int
 	// lasting says that the plan will outlive the request.
 	lasting bool
-	aliases int
 }
 
 // New returns a translator for one request of a session.
-func New(ctx context.Context, s *session.Session, schemas *Schemas) *Translator {
-	settings := s.Conf.Settings()
-	return &Translator{ctx: ctx, session: s, schemas: schemas, caseSensitive: settings.CaseSensitive, ansi: settings.ANSI}
+func New(ctx context.Context, s *session.Session, state *State) *Translator {
+	return &Translator{ctx: ctx, session: s, state: state, settings: s.Conf.Settings(), references: map[int64]*pb.Relation{}}
 }
 
 // Query translates and analyses a relation. Those that stand for an action,
 // such as show, run now.
 func (t *Translator) Query(relation *pb.Relation) (_ *session.Query, err error) {
 	defer sqlerr.Recover(&err)
-	return t.analyze(t.relation(relation).relation), nil
+	return t.analyze(t.relation(relation)), nil
 }
 
 // View translates a relation that is to be a view's definition.
 func (t *Translator) View(relation *pb.Relation) (_ ast.Relation, err error) {
 	defer sqlerr.Recover(&err)
 	t.lasting = true
-	definition := t.relation(relation).relation
-	if t.parameterized != nil {
-		return nil, unsupported("A view of SQL with parameters")
-	}
-	return definition, nil
-}
-
-// SQL handles spark.sql. It runs a command and returns its result; it checks a
-// query and returns nil.
-func (t *Translator) SQL(relation *pb.Relation) (_ *session.Query, err error) {
-	defer sqlerr.Recover(&err)
-	statement := t.statement(relation)
-	result := t.analyze(must(t.session.Execute(t.ctx, statement, t.parameters)))
-	if _, isQuery := statement.(*ast.Query); isQuery {
-		return nil, nil
-	}
-	return result, nil
+	return t.detached(relation), nil
 }
 
 func (t *Translator) analyze(relation ast.Relation) *session.Query {
-	return must(t.session.Analyze(t.ctx, relation, t.parameters))
-}
-
-func (t *Translator) sameName(a, b string) bool {
-	return a == b || !t.caseSensitive && strings.EqualFold(a, b)
+	return must(t.session.Analyze(t.ctx, &ast.DataFrame{ID: noPlanID, Input: relation}, session.Parameters{}))
 }
 
 // Chosen returns the name of the field that is set in a oneof, or "".

@@ -63,6 +63,9 @@ func DataType(t types.Type) *pb.DataType {
 		fields := make([]*pb.DataType_StructField, len(t.Fields))
 		for i, field := range t.Fields {
 			fields[i] = &pb.DataType_StructField{Name: field.Name, DataType: DataType(field.Type), Nullable: field.Nullable}
+			if field.Metadata != "" {
+				fields[i].Metadata = &field.Metadata
+			}
 		}
 		d.Kind = &pb.DataType_Struct_{Struct: &pb.DataType_Struct{Fields: fields}}
 	}
@@ -85,6 +88,8 @@ func engineType(d *pb.DataType) types.Type {
 			panic(unsupported("The collation " + collation))
 		}
 		return types.String
+	case *pb.DataType_Char_, *pb.DataType_VarChar_:
+		return types.String
 	case *pb.DataType_Decimal_:
 		return decimalType(int(valueOr(kind.Decimal.Precision, 10)), int(kind.Decimal.GetScale()))
 	case *pb.DataType_YearMonthInterval_:
@@ -97,7 +102,7 @@ func engineType(d *pb.DataType) types.Type {
 		return types.Map(engineType(kind.Map.GetKeyType()), engineType(kind.Map.GetValueType()), kind.Map.GetValueContainsNull())
 	case *pb.DataType_Struct_:
 		return types.Struct(each(kind.Struct.GetFields(), func(field *pb.DataType_StructField) types.Field {
-			return types.Field{Name: field.GetName(), Type: engineType(field.GetDataType()), Nullable: field.GetNullable()}
+			return types.Field{Name: field.GetName(), Type: engineType(field.GetDataType()), Nullable: field.GetNullable(), Metadata: metadata(field.GetMetadata())}
 		})...)
 	case *pb.DataType_Unparsed_:
 		return must(ParseType(kind.Unparsed.GetDataTypeString()))
@@ -107,6 +112,22 @@ func engineType(d *pb.DataType) types.Type {
 		panic(Refuse("data type", d, "kind"))
 	}
 	return t
+}
+
+// metadata returns the JSON object of a field's notes, or nothing for an empty one.
+func metadata(object string) string {
+	if object == "{}" || object == "null" {
+		return ""
+	}
+	return object
+}
+
+func structFields(d *pb.DataType) []types.Field {
+	t := engineType(d)
+	if t.Kind != types.StructKind {
+		panic(invalid("a schema must be a struct, not %s", t.SQL()))
+	}
+	return t.Fields
 }
 
 func decimalType(precision, scale int) types.Type {
@@ -168,12 +189,10 @@ func (t *jsonType) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
 	var nested struct {
 		Type   string `json:"type"`
 		Fields []struct {
-			Name     string   `json:"name"`
-			Type     jsonType `json:"type"`
-			Nullable *bool    `json:"nullable"`
-			Metadata struct {
-				Collations map[string]string `json:"__COLLATIONS"`
-			} `json:"metadata"`
+			Name     string         `json:"name"`
+			Type     jsonType       `json:"type"`
+			Nullable *bool          `json:"nullable"`
+			Metadata jsontext.Value `json:"metadata"`
 		} `json:"fields"`
 		ElementType       jsonType `json:"elementType"`
 		ContainsNull      bool     `json:"containsNull"`
@@ -192,10 +211,11 @@ func (t *jsonType) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
 	case "struct":
 		t.Type = types.Struct()
 		for _, field := range nested.Fields {
-			if len(field.Metadata.Collations) > 0 {
+			parsed := types.Field{Name: field.Name, Type: field.Type.Type, Nullable: valueOr(field.Nullable, true), Metadata: metadata(string(field.Metadata))}
+			if collations, _ := parsed.MetaAs[map[string]string]("__COLLATIONS"); len(collations) > 0 {
 				return unsupported("The collation of " + field.Name)
 			}
-			t.Fields = append(t.Fields, types.Field{Name: field.Name, Type: field.Type.Type, Nullable: valueOr(field.Nullable, true)})
+			t.Fields = append(t.Fields, parsed)
 		}
 	default:
 		return unsupported("The data type " + nested.Type)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/lake/local"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/physical"
 )
@@ -31,6 +32,9 @@ func (d *physicalDescriber) scan(op *operator, p *physical.Scan) {
 	op.line = fmt.Sprintf("File%s%s Batched: true, DataFilters: %s, Format: %s, Location: InMemoryFileIndex(%d paths)%s, "+
 		"PartitionFilters: %s, PushedFilters: %s, ReadSchema: %s", op.name, tight(d.all(p.Columns)), dataFilters,
 		formatTitle(p.Table.Format()), len(locations), bracket(locations), partitionFilters, pushed, readSchema)
+	if p.Table.Format() == local.Format {
+		op.name, op.line = "LocalTableScan", "LocalTableScan "+bracket(d.all(p.Columns))+", DataFilters: "+dataFilters
+	}
 	if len(p.RuntimeFilters) > 0 {
 		op.line += ", RuntimeFilters: " + runtime
 	}

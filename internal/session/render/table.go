@@ -1,9 +1,13 @@
 package render
 
 import (
+	"cmp"
+	"encoding/xml"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 )
@@ -54,12 +58,17 @@ func (t Table) String() string {
 	switch {
 	case t.Vertical && len(rows) == 0:
 		b.WriteString("(0 rows)")
-	case t.More && len(rows) == 1:
-		b.WriteString("only showing top 1 row")
 	case t.More:
-		fmt.Fprintf(&b, "only showing top %d rows", len(rows))
+		b.WriteString(t.footer())
 	}
 	return b.String()
+}
+
+func (t Table) footer() string {
+	if len(t.Rows) == 1 {
+		return "only showing top 1 row"
+	}
+	return fmt.Sprintf("only showing top %d rows", len(t.Rows))
 }
 
 func (t Table) writeGrid(b *strings.Builder, names []string, rows [][]string) {
@@ -146,4 +155,47 @@ func width(cell string) int {
 		}
 	}
 	return total
+}
+
+var htmlEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;")
+
+// HTML lays the rows out as a notebook shows a DataFrame.
+func (t Table) HTML() string {
+	var b strings.Builder
+	line := func(tag string, cells []string, shorten func(string) string) {
+		escaped := make([]string, len(cells))
+		for i, cell := range cells {
+			escaped[i] = withEntities(htmlEscapes.Replace(shorten(controlEscapes.Replace(cell))))
+		}
+		fmt.Fprintf(&b, "<tr><%s>%s</%[1]s></tr>\n", tag, strings.Join(escaped, "</"+tag+"><"+tag+">"))
+	}
+	b.WriteString("<table border='1'>\n")
+	line("th", t.Names, func(name string) string { return name })
+	for _, row := range t.Rows {
+		line("td", row, t.shorten)
+	}
+	b.WriteString("</table>\n")
+	if t.More {
+		b.WriteString(t.footer() + "\n")
+	}
+	return b.String()
+}
+
+// entityNames are HTML 4's names for characters outside ASCII.
+var entityNames = sync.OnceValue(func() map[rune]string {
+	names := map[rune]string{}
+	for name, character := range xml.HTMLEntity {
+		if r, _ := utf8.DecodeRuneInString(character); r >= utf8.RuneSelf {
+			names[r] = "&" + name + ";"
+		}
+	}
+	return names
+})
+
+func withEntities(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		b.WriteString(cmp.Or(entityNames()[r], string(r)))
+	}
+	return b.String()
 }

@@ -91,6 +91,8 @@ type analyzer struct {
 	// views are those being analysed, outermost first.
 	views  []string
 	opened map[*ast.Read]source.Table
+	// step is the DataFrame operation being analysed, if any.
+	step *step
 	// spelled holds the parts of column names that only resolution can tell.
 	spelled map[ast.Expr]string
 	// correlated lists the outer columns that each subquery reads.

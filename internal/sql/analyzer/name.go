@@ -23,6 +23,9 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 	if e := b.lookup(name); e != nil {
 		return e
 	}
+	if e := b.frameName(name); e != nil {
+		return e
+	}
 	if lower := strings.ToLower(name.Parts[0]); len(name.Parts) == 1 && slices.Contains(bareFunctions, lower) {
 		call := &ast.Call{Node: name.Node, Name: strings.Replace(lower, "__", "_", 1)}
 		b.spelled[name] = pick(lower == "grouping__id", lower, b.spell(call))
@@ -197,6 +200,9 @@ func (b *binder) star(star *ast.Star) []labelled {
 }
 
 func (b *binder) starColumns(star *ast.Star) []labelled {
+	if star.Origin != nil {
+		return mapSlice(b.frameStar(star), labelledField)
+	}
 	fields := b.input.visibleFields()
 	if star.Qualifier != nil {
 		hidden := slices.DeleteFunc(slices.Clone(b.input.fields), func(f field) bool { return !f.hidden })

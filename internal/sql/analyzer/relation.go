@@ -1,7 +1,6 @@
 package analyzer
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/carbidesql/carbide/internal/column/types"
@@ -46,7 +45,8 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 		return a.with(r, s)
 	case *ast.Filter:
 		input := a.relation(r.Input, s)
-		return input.over(where(input.plan, a.binder(input, s, whereClause).condition(r.Condition, sqlerr.FilterNotBoolean)))
+		condition := a.binder(input, s, whereClause).condition(r.Condition, sqlerr.FilterNotBoolean) // which may widen the input
+		return input.over(where(input.plan, condition))
 	case *ast.Project, *ast.Aggregate, *ast.Having, *ast.Qualify, *ast.Distinct, *ast.Sort, *ast.WithWindows:
 		return a.selectBlock(r, s)
 	case *ast.Limit:
@@ -73,7 +73,7 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 	case *ast.Hint:
 		return a.relation(r.Input, s)
 	default:
-		panic(fmt.Sprintf("analyzer: %T is not a relation", node))
+		return a.frameOperation(node, s)
 	}
 }
 
@@ -114,6 +114,7 @@ func rename(at placed, input *relation, qualifier string, names []string) *relat
 	items := make([]expr.Named, len(columns))
 	for i, column := range columns {
 		items[i] = define(names[i], column)
+		items[i].Column.Metadata = column.Metadata
 	}
 	return newRelation(&logical.Project{Input: input.plan, Items: items}, qualifier)
 }

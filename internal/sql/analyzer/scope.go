@@ -98,6 +98,9 @@ func (a *analyzer) matches(r *relation, parts []string) ([]field, int) {
 
 // find returns the one column that a name starts with, and how many parts that takes, or 0.
 func (a *analyzer) find(r *relation, name *ast.Name) (field, int) {
+	if name.Origin != nil {
+		return a.findByOrigin(r, name)
+	}
 	found, used := a.matches(r, name.Parts)
 	if len(found) > 1 {
 		fail(name, sqlerr.AmbiguousReference, "%s could be any of %s.", quoteName(name.Parts...), quoteList(mapSlice(found, field.name)))

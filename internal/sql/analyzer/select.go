@@ -219,6 +219,7 @@ func (k *block) bindItem(node ast.Expr) {
 		bare, column.qualifier = f.column == column.expr, f.qualifier
 	}
 	k.addItem(item{node: value, at: node}, column, !bare)
+	k.list[len(k.list)-1].Column.Metadata = metadataOf(node, column.expr)
 }
 
 // addItem passes a column of the input on if it can, and otherwise defines a new one.

@@ -43,6 +43,8 @@ type TypedLiteral struct {
 type Name struct {
 	Node
 	Parts []string
+	// Origin is set for df.column.
+	Origin *Origin
 }
 
 // Star is all columns of the input, or of a table or struct.
@@ -54,6 +56,8 @@ type Star struct {
 	Replacement Expr
 	// Pattern, if set, is a regular expression that the columns' whole names must match.
 	Pattern string
+	// Origin is set for df["*"].
+	Origin *Origin
 }
 
 // Call applies a function or an operator. Operators go by the names that Spark
@@ -102,6 +106,8 @@ type Alias struct {
 	Node
 	Value Expr
 	Names []string
+	// Metadata, if set, takes the place of what a column that is only renamed would keep.
+	Metadata *string
 }
 
 // Extract is value[key] or value.field: an element, a map's value or a field.

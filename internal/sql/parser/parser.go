@@ -81,7 +81,9 @@ func Split(script string) []string {
 }
 
 // ParseExpression parses an expression that may have an alias.
-func ParseExpression(sql string) (ast.Expr, error) { return parse(sql, (*parser).namedExpression) }
+func (o Options) ParseExpression(sql string) (ast.Expr, error) {
+	return parseWith(o, sql, (*parser).namedExpression)
+}
 
 // ParseName parses a name of one or more parts, such as a.`b c`.
 func ParseName(sql string) ([]string, error) { return parse(sql, (*parser).qualifiedName) }

@@ -90,7 +90,7 @@ func TestLiterals(t *testing.T) {
 		"INTERVAL 1 YEAR -2 MONTHS":      {Value: int32(10), Type: types.YearMonth},
 		"INTERVAL '1 week 1.5 seconds'":  {Value: int64(7*86400e6 + 1.5e6), Type: types.DayTime},
 	} {
-		got, err := ParseExpression(sql)
+		got, err := Options{}.ParseExpression(sql)
 		unplace(reflect.ValueOf(got))
 		if !reflect.DeepEqual(got, &want) {
 			t.Errorf("%s: got %v, %v, want %v", sql, got, err, want)
