@@ -126,7 +126,7 @@ func (q *Query) Collect(ctx context.Context) ([][]vector.Value, error) {
 
 // Limit returns the query of the first rows only.
 func (q *Query) Limit(rows int64) *Query {
-	return &Query{q.engine, q.settings, &logical.Limit{Input: q.analyzed, Count: rows}}
+	return &Query{q.engine, q.settings, &logical.Limit{Input: logical.WantRows(q.analyzed, rows), Count: rows}}
 }
 
 func (q *Query) plan(ctx context.Context) (optimized logical.Plan, _ physical.Plan, err error) {

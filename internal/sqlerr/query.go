@@ -39,6 +39,7 @@ var (
 	RecursionTooLong        = &Class{"RECURSION_ROW_LIMIT_EXCEEDED", "42836", Runtime}
 
 	UnreachableCorrelation       = &Class{subqueryCategory + "ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED", "0A000", Analysis}
+	UnselectedSubqueryKey        = &Class{subqueryCategory + "MUST_AGGREGATE_CORRELATED_SCALAR_SUBQUERY", "0A000", Analysis}
 	CorrelationOnMap             = &Class{subqueryCategory + "UNSUPPORTED_CORRELATED_REFERENCE_DATA_TYPE", "0A000", Analysis}
 	NondeterministicLateral      = &Class{subqueryCategory + "NON_DETERMINISTIC_LATERAL_SUBQUERIES", "0A000", Analysis}
 	NondeterministicLateralMatch = &Class{subqueryCategory + "LATERAL_JOIN_CONDITION_NON_DETERMINISTIC", "0A000", Analysis}

@@ -132,3 +132,8 @@ func (t Type) Orderable() bool {
 	return t.Kind != MapKind && t.Kind != CalendarKind && t.Kind != VariantKind &&
 		!slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.Type.Orderable() })
 }
+
+// HasMap reports whether the type is a map or holds one at any depth.
+func (t Type) HasMap() bool {
+	return t.Kind == MapKind || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.HasMap() })
+}

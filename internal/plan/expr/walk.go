@@ -92,6 +92,10 @@ func Equal(a, b Expr) bool {
 		}
 	case *Lambda:
 		return x.sameAs(b.(*Lambda))
+	case interface{ SameAs(Expr) bool }:
+		if !x.SameAs(b) {
+			return false
+		}
 	case *And, *Or, *Case, *Coalesce:
 	default:
 		return false

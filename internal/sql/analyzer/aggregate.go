@@ -228,9 +228,6 @@ func (k *block) addKey(at placed, e expr.Expr) *expr.Column {
 	if known := k.byKey.column(e); known != nil {
 		return known
 	}
-	if hasMap(e.Type()) {
-		refuse(at, "Grouping by a map")
-	}
 	key := define("key", e)
 	if node, ok := at.(ast.Expr); ok {
 		key.Column.Name = k.spell(node)
@@ -239,11 +236,14 @@ func (k *block) addKey(at placed, e expr.Expr) *expr.Column {
 	switch {
 	case k.sets != nil:
 		key.Column.Field.Nullable = true
-	case isColumn && !k.isOuter(column):
+	case isColumn && !k.isOuter(column) && !e.Type().HasMap():
 		key.Column = column
 	}
-	k.keys = append(k.keys, key)
 	k.byKey.add(key)
+	if e.Type().HasMap() {
+		key.Expr = k.call(at, function.SortMaps, e)
+	}
+	k.keys = append(k.keys, key)
 	return key.Column
 }
 
@@ -252,7 +252,7 @@ func (k *block) bindHaving() expr.Expr {
 	b := k.binder(havingClause)
 	b.keysOnly = !slices.ContainsFunc(k.keys, func(key expr.Named) bool { _, plain := key.Expr.(*expr.Column); return !plain })
 	condition := b.bind(k.having.Condition)
-	if !b.keysOnly && k.ungrouped(replace(condition, k.byKey.find)) != nil {
+	if !b.keysOnly && k.ungrouped(k.rebind(condition, k.byKey.find)) != nil {
 		b.keysOnly = true
 		condition = b.bind(k.having.Condition)
 	}
@@ -284,7 +284,7 @@ func (k *block) lift(e expr.Expr, at placed, c clause) expr.Expr {
 	if key := k.byKey.column(e); key != nil && k.sets != nil {
 		return key // even a literal is NULL in the sets that lack it
 	}
-	lifted := replace(e, k.byKey.find)
+	lifted := k.rebind(e, k.byKey.find)
 	column := k.ungrouped(lifted)
 	switch {
 	case c == selectClause && expr.Any(lifted, k.isCorrelatedScalar):
@@ -304,6 +304,11 @@ func (k *block) lift(e expr.Expr, at placed, c clause) expr.Expr {
 
 // liftCalls lifts the select list, with the window calls and generators that it uses.
 func (k *block) liftCalls() {
+	for _, key := range k.keys {
+		if expr.Any(key.Expr, k.isCorrelatedScalar) && !slices.ContainsFunc(k.list, func(it item) bool { return expr.Any(it.Expr, k.isCorrelatedScalar) }) {
+			fail(k.aggregate, sqlerr.UnselectedSubqueryKey, "A correlated subquery in GROUP BY must be in the select list too.")
+		}
+	}
 	for i := range k.list {
 		it := &k.list[i]
 		lifted := k.lift(it.Expr, it.at, selectClause)
@@ -311,7 +316,7 @@ func (k *block) liftCalls() {
 		case it.Expr != expr.Expr(it.Column):
 			it.Expr = lifted
 			it.Column.Field.Nullable = lifted.Nullable()
-		case k.sets != nil: // the key is a new column, which can be NULL
+		case lifted.(*expr.Column).ID != it.Column.ID: // the key is a new column: one that can be NULL, or has its maps in order
 			key := *lifted.(*expr.Column)
 			key.Name = it.Column.Name
 			it.Column, it.Expr, k.output.fields[i].column = &key, &key, &key

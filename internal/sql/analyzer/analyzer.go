@@ -73,9 +73,10 @@ func run[T any](ctx context.Context, env *Environment, resolve func(*analyzer) T
 	}()
 	a := &analyzer{
 		ctx: ctx, env: env, settings: env.Settings,
-		opened:     map[*ast.Read]source.Table{},
-		spelled:    map[ast.Expr]string{},
-		correlated: map[logical.Plan][]*expr.Column{},
+		opened:       map[*ast.Read]source.Table{},
+		spelled:      map[ast.Expr]string{},
+		setOperators: map[logical.Plan]bool{},
+		correlated:   map[logical.Plan][]*expr.Column{},
 	}
 	return resolve(a), nil
 }
@@ -97,13 +98,18 @@ type analyzer struct {
 	spelled map[ast.Expr]string
 	// correlated lists the outer columns that each subquery reads.
 	correlated map[logical.Plan][]*expr.Column
+	// setOperators are the aggregates, joins and windows that were written as DISTINCT,
+	// UNION, INTERSECT or EXCEPT, and so are free of the rules for their kind.
+	setOperators map[logical.Plan]bool
 }
 
 // surroundings are the names that a relation can use besides its input's.
 type surroundings struct {
-	outer   *correlation
-	tables  *commonTable
-	windows []ast.NamedWindow
+	outer  *correlation
+	tables *commonTable
+	// prevailing are outer CTEs that the legacy precedence puts before those in tables.
+	prevailing []*commonTable
+	windows    []ast.NamedWindow
 }
 
 // failure unwinds the analyzer to Analyze, and never leaves the package.

@@ -35,6 +35,8 @@ func (b *binder) function(call *ast.Call) expr.Expr {
 		return b.windowCall(call, name)
 	case windowOnly:
 		fail(call, sqlerr.WindowWithoutOver, "%s needs an OVER clause.", name)
+	case isTimeWindow(name):
+		return b.timeWindow(call, name)
 	case isAggregate(name):
 		return b.aggregateCall(call, name)
 	case isGenerator(name) && (b.clause == selectClause || b.block == nil && b.clause != whereClause):

@@ -13,7 +13,7 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-var generators = []string{"explode", "explode_outer", "posexplode", "posexplode_outer", "inline", "inline_outer", "stack"}
+var generators = []string{"explode", "explode_outer", "posexplode", "posexplode_outer", "inline", "inline_outer", "stack", "json_tuple"}
 
 func isGenerator(name string) bool {
 	return slices.ContainsFunc(generators, func(g string) bool { return strings.EqualFold(g, name) })
@@ -28,13 +28,18 @@ func (b *binder) generator(call *ast.Call, outer bool, names []string) (*logical
 	switch name {
 	case "stack":
 		node.Collection = b.stackedRows(call)
+	case "json_tuple":
+		node.Collection = b.call(call, "array", b.call(call, function.JSONFields, b.arguments(call, 2, anyNumber)...))
 	case "inline":
 		node.Collection = b.onlyArgument(call, "input")
 	default:
 		node.Collection = b.onlyArgument(call, "collection")
 	}
+	if b.block == nil || b.block.aggregate == nil {
+		b.rejectSubqueries(call, node.Collection, call.Name, true)
+	}
 	t := node.Collection.Type()
-	ofStructs := name == "inline" || name == "stack"
+	ofStructs := name != "explode" && name != "posexplode"
 	if t.Kind != types.ArrayKind && t.Kind != types.MapKind || ofStructs && (t.Kind != types.ArrayKind || t.Element().Kind != types.StructKind) {
 		fail(call, sqlerr.UnexpectedInputType, "%s cannot make rows of a value of type %s.", call.Name, t.SQL())
 	}
@@ -119,11 +124,11 @@ func (a *analyzer) lateralView(r *ast.LateralView, s surroundings) *relation {
 		}
 		fail(r.Generator, sqlerr.NotAGenerator, "LATERAL VIEW takes a generator such as explode, which %s is not.", r.Generator.Name)
 	}
-	return a.expand(a.relation(r.Input, s), s, r)
+	input := a.relation(r.Input, s)
+	return beside(input, a.binder(input, s, "LATERAL VIEW").generate(r.Generator, r.Outer, r.Columns), r.Name)
 }
 
-// expand applies a lateral view to an input that is resolved.
-func (a *analyzer) expand(input *relation, s surroundings, view *ast.LateralView) *relation {
-	generated := a.binder(input, s, "LATERAL VIEW").generate(view.Generator, view.Outer, view.Columns)
-	return &relation{plan: generated.plan, fields: slices.Concat(input.fields, qualified(generated.visibleColumns(), view.Name))}
+// beside names both the columns of an input and those generated from it.
+func beside(input, generated *relation, qualifier string) *relation {
+	return &relation{plan: generated.plan, fields: slices.Concat(input.fields, qualified(generated.visibleColumns(), qualifier))}
 }

@@ -120,10 +120,7 @@ func (k *block) callsOverCopies() ([]expr.Aggregate, []expr.Named) {
 	var carried []expr.Named
 	var copies substitution
 	carry := func(e expr.Expr) expr.Expr {
-		return replace(e, func(part expr.Expr) expr.Expr {
-			if subquery, ok := part.(*logical.Subquery); ok && k.correlated[subquery.Plan] != nil {
-				refuse(k.aggregate, "A correlated subquery in an aggregate over grouping sets")
-			}
+		return k.rebind(e, func(part expr.Expr) expr.Expr {
 			if column, ok := part.(*expr.Column); ok && copies.column(column) == nil {
 				carried = append(carried, define(column.Name, column))
 				copies.add(carried[len(carried)-1])

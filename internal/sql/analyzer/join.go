@@ -16,7 +16,9 @@ var joinTypes = [...]logical.JoinType{
 
 func (a *analyzer) join(r *ast.Join, s surroundings) *relation {
 	left := a.relation(r.Left, s)
+	before := a.nondeterministic
 	if generated := a.lateralGenerator(r, left, s); generated != nil {
+		a.requireRepeatable(r, left, before)
 		return generated
 	}
 	inner := s
@@ -25,15 +27,22 @@ func (a *analyzer) join(r *ast.Join, s surroundings) *relation {
 	}
 	right := a.relation(r.Right, inner)
 	join := &logical.Join{Left: left.plan, Right: right.plan, Type: joinTypes[r.Type], Lateral: r.Lateral && inner.outer.columns != nil}
+	if r.Lateral {
+		a.requireSupportedCorrelation(r, right.plan, logical.SetOf(inner.outer.columns))
+		a.requireRepeatable(r, left, before)
+	}
 	if r.Natural || r.Using != nil {
 		return a.joinUsing(r, join, left, right)
 	}
 	if r.Condition != nil {
 		both := &relation{fields: slices.Concat(left.fields, right.fields)}
 		condition := a.binder(both, s, "ON").condition(r.Condition, sqlerr.JoinConditionNotBoolean)
-		if !expr.Deterministic(condition) {
+		if !expr.Deterministic(condition) && r.Lateral {
+			fail(r.Condition, sqlerr.NondeterministicLateralMatch, "The condition of a LATERAL join must be deterministic.")
+		} else if !expr.Deterministic(condition) {
 			fail(r.Condition, sqlerr.MisplacedNondeterminism, "A join's condition must be deterministic.")
 		}
+		a.rejectSubqueries(r.Condition, condition, "A join's condition", r.Lateral)
 		a.requireOneSided(r.Condition, condition, left, right)
 		join.Terms = expr.Conjuncts(condition)
 	}
@@ -51,10 +60,15 @@ func (a *analyzer) lateralGenerator(r *ast.Join, left *relation, s surroundings)
 	if !ok || !r.Lateral || r.Condition != nil || !isGenerator(table.Name) {
 		return nil
 	}
-	return a.expand(left, s, &ast.LateralView{
-		Node: table.Node, Generator: &ast.Call{Node: table.Node, Name: table.Name, Args: table.Args},
-		Outer: r.Type == ast.LeftOuter, Name: alias.Name, Columns: alias.Columns,
-	})
+	call := &ast.Call{Node: table.Node, Name: table.Name, Args: table.Args}
+	generated := a.binder(left, s, "LATERAL").generate(call, r.Type == ast.LeftOuter, nil)
+	if alias.Columns != nil && len(alias.Columns) != len(generated.fields) {
+		fail(alias, sqlerr.TableFunctionAliasMismatch, "There are %d names for %d columns.", len(alias.Columns), len(generated.fields))
+	}
+	for i, name := range alias.Columns {
+		generated.fields[i].column.Name = name
+	}
+	return beside(left, generated, alias.Name)
 }
 
 // joined returns the fields that a join has, nullable where it can leave them NULL.

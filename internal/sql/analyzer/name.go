@@ -216,7 +216,9 @@ func (b *binder) starColumns(star *ast.Star) []labelled {
 	value := b.columnOf(b.input, &ast.Name{Node: star.Node, Parts: star.Qualifier})
 	switch {
 	case value == nil && b.outer != nil && b.outer.lateral:
-		columns := b.outer.binder.starColumns(star)
+		around := *b.outer.binder
+		around.outer = nil // a name reaches one level out
+		columns := around.starColumns(star)
 		for _, column := range columns {
 			b.outer.record(column.expr)
 		}

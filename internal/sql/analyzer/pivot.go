@@ -22,7 +22,7 @@ func (a *analyzer) pivot(r *ast.Pivot, s surroundings) *relation {
 	if len(r.For) > 1 {
 		subject = b.makeStruct(r, r.For)
 	}
-	if hasMap(subject.Type()) {
+	if subject.Type().HasMap() {
 		fail(r, sqlerr.IncomparablePivotColumn, "PIVOT cannot compare values of type %s.", subject.Type().SQL())
 	}
 	var cells []labelled

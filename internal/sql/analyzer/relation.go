@@ -122,7 +122,7 @@ func rename(at placed, input *relation, qualifier string, names []string) *relat
 func (a *analyzer) limit(r *ast.Limit, s surroundings) *relation {
 	input := a.relation(r.Input, s)
 	if r.Count == nil {
-		return input
+		return input.over(logical.WantRows(input.plan, logical.EveryRow))
 	}
 	limit := &logical.Limit{Input: input.plan, Count: a.rowCount(r.Count, input, s, "LIMIT")}
 	if offset, ok := input.plan.(*logical.Limit); ok && offset.Count == logical.NoLimit {
@@ -131,6 +131,7 @@ func (a *analyzer) limit(r *ast.Limit, s surroundings) *relation {
 	if limit.Offset+limit.Count > math.MaxInt32 {
 		fail(r, sqlerr.LimitAndOffsetTooLarge, "LIMIT and OFFSET add up to more than %d.", math.MaxInt32)
 	}
+	limit.Input = logical.WantRows(limit.Input, limit.Offset+limit.Count)
 	return input.over(limit)
 }
 

@@ -101,6 +101,9 @@ type block struct {
 	grouping
 	windowCalls []*windowCall
 	generators  []*logical.Generate
+	// window is the call of window or session_window, if any, and windowInput the names before it.
+	window      *timeWindow
+	windowInput []field
 }
 
 func (a *analyzer) newBlock(c clauses, s surroundings) *block {
@@ -125,6 +128,9 @@ func (k *block) has(e expr.Expr, r role) bool {
 
 func (a *analyzer) selectBlock(node ast.Relation, s surroundings) *relation {
 	k := a.newBlock(gather(node), s)
+	if k.aggregate != nil {
+		k.findTimeWindow(k.aggregate.Groups)
+	}
 	if k.aggregate != nil && k.aggregate.Piped {
 		return a.pipeAggregate(k)
 	}
@@ -154,6 +160,9 @@ func (k *block) build() *relation {
 		k.requirePlainKeys(keys)
 	}
 
+	if k.window != nil {
+		k.source.plan = k.buildTimeWindow()
+	}
 	plan := k.source.plan
 	if k.grouped {
 		plan = k.buildAggregate()
@@ -176,7 +185,7 @@ func (k *block) build() *relation {
 	plan = k.project(plan, k.keepJoinKeys() || needsInput)
 	result := &relation{plan: where(plan, qualify), fields: k.output.fields}
 	if k.distinct != nil {
-		result.plan = distinct(k.distinct, result.visiblePlan())
+		result.plan = k.unique(k.distinct, result.visiblePlan())
 	}
 	if keys != nil {
 		result.plan = &logical.Sort{Input: result.plan, Keys: keys}

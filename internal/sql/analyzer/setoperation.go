@@ -13,7 +13,11 @@ import (
 )
 
 func (a *analyzer) setOperation(r *ast.SetOperation, s surroundings) *relation {
-	inputs := mapSlice(r.Inputs, func(input ast.Relation) *relation { return a.relation(input, s) })
+	return a.combine(r, mapSlice(r.Inputs, func(input ast.Relation) *relation { return a.relation(input, s) }))
+}
+
+// combine applies a set operator to inputs that are resolved.
+func (a *analyzer) combine(r *ast.SetOperation, inputs []*relation) *relation {
 	plans := mapSlice(inputs, (*relation).visiblePlan)
 	plan := plans[0]
 	if r.Operator == ast.Union {
@@ -28,7 +32,7 @@ func (a *analyzer) setOperation(r *ast.SetOperation, s surroundings) *relation {
 		}
 	}
 	if !r.All {
-		plan = distinct(r, plan)
+		plan = a.unique(r, plan)
 	}
 	result := newRelation(plan, "")
 	for i, f := range inputs[0].visibleFields() {
@@ -77,9 +81,10 @@ func (a *analyzer) matchRows(r *ast.SetOperation, left, right logical.Plan) logi
 	requireComparable(r, columns)
 	if r.All {
 		sides = mapSlice(sides, numberDuplicates)
+		a.setOperators[sides[0]], a.setOperators[sides[1]] = true, true
 	}
 	join := &logical.Join{Left: sides[0], Right: sides[1], Type: logical.LeftSemi}
-	if r.Operator == ast.Except {
+	if a.setOperators[join] = true; r.Operator == ast.Except {
 		join.Type = logical.LeftAnti
 	}
 	rightColumns := join.Right.Output()
@@ -97,25 +102,23 @@ func numberDuplicates(plan logical.Plan) logical.Plan {
 	}
 }
 
-func hasMap(t types.Type) bool {
-	return t.Kind == types.MapKind || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasMap(f.Type) })
-}
-
 func requireComparable(at placed, columns []*expr.Column) {
 	for _, column := range columns {
-		if hasMap(column.Type()) {
+		if column.Type().HasMap() {
 			fail(at, sqlerr.SetOperationOnMap, "Rows cannot be compared, since %s is of type %s.", quoteName(column.Name), column.Type().SQL())
 		}
 	}
 }
 
-// distinct removes duplicate rows and keeps the plan's columns as they are.
-func distinct(at placed, plan logical.Plan) logical.Plan {
+// unique removes duplicate rows and keeps the plan's columns as they are.
+func (a *analyzer) unique(at placed, plan logical.Plan) logical.Plan {
 	columns := plan.Output()
 	requireComparable(at, columns)
 	if len(columns) == 0 {
 		return &logical.Limit{Input: plan, Count: 1}
 	}
 	keys := expr.Columns(expr.Definitions(expr.PassOn(columns))...)
-	return (&relation{plan: &logical.Aggregate{Input: plan, Keys: expr.PassOn(keys)}, fields: qualified(columns, "")}).visiblePlan()
+	groups := &logical.Aggregate{Input: plan, Keys: expr.PassOn(keys)}
+	a.setOperators[groups] = true
+	return (&relation{plan: groups, fields: qualified(columns, "")}).visiblePlan()
 }

@@ -38,7 +38,13 @@ func (c *correlation) record(e expr.Expr) { c.columns = append(c.columns, expr.C
 func (b *binder) subquery(e *ast.Subquery) expr.Expr {
 	outer := &correlation{binder: b}
 	result := &logical.Subquery{Position: e.Position, Values: b.bindAll(e.Values)}
-	result.Plan = b.relation(e.Query, surroundings{outer: outer, tables: b.tables, windows: b.windows}).visiblePlan()
+	inner, before := b.nested(e.Query, b.surroundings), b.nondeterministic
+	inner.outer = outer
+	result.Plan = b.relation(e.Query, inner).visiblePlan()
+	b.requireSupportedCorrelation(e, result.Plan, logical.SetOf(outer.columns))
+	if e.Fingerprint != "" && b.nondeterministic == before {
+		result.Identity = fmt.Sprint(e.Fingerprint, mapSlice(outer.columns, func(c *expr.Column) expr.ColumnID { return c.ID }))
+	}
 	columns := result.Plan.Output()
 	switch e.Kind {
 	case ast.ExistsSubquery:
@@ -63,12 +69,8 @@ func (b *binder) subquery(e *ast.Subquery) expr.Expr {
 	b.correlated[result.Plan] = outer.columns
 	read := strings.Join(mapSlice(outer.columns, func(c *expr.Column) string { return c.Name }), ", ")
 	b.spelled[e] = [...]string{"scalarsubquery(" + read + ")", "exists(" + read + ")", "(" + b.spellAll(e.Values) + " IN (listquery(" + read + ")))"}[e.Kind]
-	switch {
-	case b.clause != orderClause || b.inAggregate:
-	case result.Kind != logical.ScalarSubquery:
-		fail(e, sqlerr.MisplacedPredicateSubquery, "ORDER BY cannot use IN or EXISTS with a subquery. Select it, and order by its alias.")
-	case outer.columns != nil:
-		fail(e, sqlerr.MisplacedScalarSubquery, "ORDER BY cannot use a correlated subquery. Select it, and order by its alias.")
+	if b.clause == orderClause && !b.inAggregate {
+		b.rejectSubqueries(e, result, string(orderClause), true)
 	}
 	return result
 }

@@ -6,54 +6,16 @@ import (
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sql/keywords"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
-
-// commonTable is a CTE, with the surroundings of its definition and so the CTEs before it.
-type commonTable struct {
-	*ast.CommonTable
-	surroundings surroundings
-	// recursive marks the entry that a recursive CTE finds under its own name.
-	recursive bool
-	used      bool
-}
-
-func (a *analyzer) with(r *ast.With, s surroundings) *relation {
-	var tables []*commonTable
-	for i := range r.Tables {
-		if r.Recursive {
-			s.tables = &commonTable{CommonTable: &r.Tables[i], surroundings: s, recursive: true}
-		}
-		s.tables = &commonTable{CommonTable: &r.Tables[i], surroundings: s}
-		tables = append(tables, s.tables)
-	}
-	body := a.relation(r.Body, s)
-	for _, table := range slices.Backward(tables) {
-		if !table.used { // its errors count all the same
-			a.commonTable(table, table)
-		}
-	}
-	return body
-}
-
-func (a *analyzer) commonTable(at placed, table *commonTable) *relation {
-	if table.recursive {
-		refuse(at, "A recursive CTE")
-	}
-	before := a.nondeterministic
-	result := rename(table, a.relation(table.Query, table.surroundings), table.Name, table.Columns)
-	if table.used && a.nondeterministic > before {
-		refuse(at, "Reading a CTE with random values more than once")
-	}
-	table.used = true
-	return result
-}
 
 var fileFormats = []string{"parquet", "csv", "json", "delta", "iceberg", "orc", "avro", "text", "xml", "binaryfile"}
 
@@ -64,11 +26,9 @@ func (a *analyzer) table(r *ast.Table, s surroundings) *relation {
 	}
 	var known []string
 	if len(r.Name) == 1 {
-		for table := s.tables; table != nil; table = table.surroundings.tables {
-			if a.sameName(table.Name, name) {
-				return a.commonTable(r, table)
-			}
-			known = append(known, table.Name)
+		var table *commonTable
+		if table, known = a.findCommonTable(name, s); table != nil {
+			return a.commonTable(r, table)
 		}
 		if a.env.View != nil {
 			if view := a.env.View(name); view != nil {
@@ -184,12 +144,24 @@ func (a *analyzer) tableFunction(r *ast.TableFunction, input *relation, s surrou
 		return b.generate(call, false, nil)
 	case strings.EqualFold(r.Name, "range"):
 		return b.rangeTable(call)
+	case strings.EqualFold(r.Name, "sql_keywords"):
+		b.arguments(call, 0, 0)
+		return a.keywordTable()
 	case function.Lookup(r.Name) != nil:
 		fail(r, sqlerr.UnresolvedTableFunction, "%s is a function of values, not of tables.", quoteName(r.Name))
 	default:
 		fail(r, sqlerr.UnresolvedTableFunction, "No table function is named %s.", quoteName(r.Name))
 	}
 	return nil
+}
+
+func (a *analyzer) keywordTable() *relation {
+	return local(&ast.Local{
+		Schema: []types.Field{{Name: "keyword", Type: types.String}, {Name: "reserved", Type: types.Boolean}},
+		Rows: mapSlice(keywords.All(), func(word string) []vector.Value {
+			return []vector.Value{word, a.settings.ANSI && a.settings.ReservedKeywords && keywords.Reserved(word)}
+		}),
+	})
 }
 
 func (b *binder) rangeTable(call *ast.Call) *relation {

@@ -58,7 +58,7 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 	spec := b.namedWindow(call.Over)
 	w := &windowCall{partitionBy: inner.bindAll(spec.PartitionBy), at: call}
 	for _, key := range w.partitionBy {
-		if hasMap(key.Type()) {
+		if key.Type().HasMap() {
 			refuse(spec, "Partitioning by a map")
 		}
 	}

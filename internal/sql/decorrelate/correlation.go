@@ -14,11 +14,12 @@ import (
 type correlation struct {
 	*rewriter
 	source logical.Plan
+	random *logical.Project
 	outer  logical.ColumnSet
 }
 
 func (r *rewriter) correlationOf(outer *outerRows) correlation {
-	return correlation{r, outer.source, logical.SetOf(outer.source.Output())}
+	return correlation{r, outer.source, outer.random, logical.SetOf(outer.source.Output())}
 }
 
 // reaches reports whether plan reads an outer column anywhere.

@@ -78,9 +78,17 @@ type outerRows struct {
 	rows logical.Plan
 	// source is rows before any such join, and has every value that they may read.
 	source logical.Plan
+	// random is set if the rows are left to chance. Reading them twice makes its input Shared.
+	random *logical.Project
 }
 
-func newOuter(rows logical.Plan) *outerRows { return &outerRows{rows, rows} }
+func newOuter(rows logical.Plan) *outerRows {
+	if repeatable(rows) {
+		return &outerRows{rows: rows, source: rows}
+	}
+	random := &logical.Project{Input: rows, Items: expr.PassOn(rows.Output())}
+	return &outerRows{random, random, random}
+}
 
 func (o *outerRows) join(kind logical.JoinType, right logical.Plan, terms []expr.Expr) *logical.Join {
 	join := &logical.Join{Left: o.rows, Right: right, Type: kind, Terms: terms}
@@ -137,6 +145,7 @@ func (r *rewriter) join(join *logical.Join) logical.Plan {
 		}
 		return false
 	})
+	join = logical.MapExpressions(join, func(term expr.Expr) expr.Expr { return r.keepUnknowns(join, term) }).(*logical.Join)
 	if first, rest := splitPlain(join.Terms); join.Type == logical.Inner && len(rest) > 0 {
 		plain := *join
 		plain.Terms = first
@@ -152,7 +161,7 @@ func (r *rewriter) join(join *logical.Join) logical.Plan {
 		})
 	}).(*logical.Join)
 	if join.Lateral {
-		r.lateral(left, right.rows, join.Type, result.Terms)
+		r.lateral(left, r.readMapsOutside(left, right.rows), join.Type, result.Terms)
 		return left.rows
 	}
 	result.Left, result.Right = left.rows, right.rows
@@ -195,7 +204,7 @@ func (r *rewriter) attach(e expr.Expr, outerOf func(*logical.Subquery) *outerRow
 		return r.existence(outerOf(subquery), subquery, negated)
 	}
 	if subquery, ok := e.(*logical.Subquery); ok {
-		return r.scalar(outerOf(subquery), r.rewrite(subquery.Plan))
+		return r.scalar(outerOf(subquery), r.readMapsOutside(outerOf(subquery), r.rewrite(subquery.Plan)))
 	}
 	children := slices.Clone(e.Children())
 	for i, child := range children {

@@ -30,10 +30,24 @@ func (c correlation) domainOf(plan logical.Plan) domain {
 		exprs = append(exprs, logical.Expressions(node)...)
 		return false
 	})
-	if !repeatable(c.source) {
-		c.fail(sqlerr.Unsupported.New("This correlated subquery needs its outer query to be read twice, which a nondeterministic function in it forbids."))
+	columns := logical.ColumnSet{}.With(exprs...).Keep(c.source.Output())
+	if i := slices.IndexFunc(columns, holdsMap); i >= 0 {
+		c.fail(sqlerr.CorrelationOnMap.New("This subquery would have to compare whole values of the outer column `%s`, which holds a map.", columns[i].Name))
 	}
-	return domain{c, logical.ColumnSet{}.With(exprs...).Keep(c.source.Output())}
+	if c.random != nil {
+		c.shareRandomRows()
+	}
+	return domain{c, columns}
+}
+
+// shareRandomRows makes each copy of the outer plan return the rows of one run.
+func (c correlation) shareRandomRows() {
+	if logical.Contains(c.random, func(node logical.Plan) bool { _, ok := node.(*logical.PreviousLevel); return ok }) {
+		c.fail(sqlerr.Unsupported.New("This correlated subquery cannot be used on random values in a recursive CTE."))
+	}
+	if _, done := c.random.Input.(*logical.Shared); !done {
+		c.random.Input = &logical.Shared{Input: c.random.Input, ID: logical.NewResultID()}
+	}
 }
 
 // values returns a new copy of the domain.

@@ -98,6 +98,12 @@ func (ids renaming) define(node logical.Plan) logical.Plan {
 		return &join
 	case *logical.Union:
 		return &logical.Union{Branches: x.Branches, Columns: ids.columns(x.Columns)}
+	case *logical.Recursion:
+		recursion := *x
+		recursion.Columns = ids.columns(x.Columns)
+		return &recursion
+	case *logical.PreviousLevel:
+		return &logical.PreviousLevel{ID: x.ID, Columns: ids.columns(x.Columns), Rows: x.Rows}
 	case *logical.Window:
 		window := *x
 		window.Calls = renamed(ids, x.Calls, func(call *expr.Window) **expr.Column { return &call.Column })

@@ -58,10 +58,45 @@ func (r *rewriter) negate(e expr.Expr) expr.Expr {
 	return r.call(function.Not, e)
 }
 
+// keepUnknowns makes an IN of constants in a join's condition NULL where standard
+// SQL has that. It is the one place where Spark does not make it false.
+func (r *rewriter) keepUnknowns(join *logical.Join, term expr.Expr) expr.Expr {
+	if subquery, _ := asPredicate(term); subquery != nil { // false and NULL both reject the pair
+		return term
+	}
+	sides := logical.SetOf(slices.Concat(join.Left.Output(), join.Right.Output()))
+	return expr.Rewrite(term, func(e expr.Expr) expr.Expr {
+		in, ok := e.(*logical.Subquery)
+		varies := func(column *expr.Column) bool { return !isConstant(join, column) }
+		if !ok || in.Kind != logical.InSubquery || slices.ContainsFunc(expr.Columns(in.Values...), varies) ||
+			slices.ContainsFunc(in.Values, hasSubquery) || subqueryReads(&logical.Subquery{Plan: in.Plan}, sides) {
+			return e
+		}
+		member, other := *in, *in
+		member.Plan = r.rewrite(in.Plan)
+		other.Plan, _ = r.duplicate(member.Plan)
+		return &expr.Case{
+			When: []expr.Expr{&member, r.call(function.Not, &other)}, Then: []expr.Expr{expr.True, expr.False},
+			Else: &expr.Literal{DataType: types.Boolean},
+		}
+	})
+}
+
+// isConstant reports whether a select list under plan defines the column as a literal.
+func isConstant(plan logical.Plan, column *expr.Column) bool {
+	return logical.Contains(plan, func(node logical.Plan) bool {
+		project, ok := node.(*logical.Project)
+		return ok && slices.ContainsFunc(project.Items, func(item expr.Named) bool {
+			_, literal := item.Expr.(*expr.Literal)
+			return literal && item.Column.ID == column.ID
+		})
+	})
+}
+
 // matches returns the right side and the condition of a join in which an outer
 // row has a match if the predicate is true of it or, if negated, is not false.
 func (r *rewriter) matches(outer *outerRows, subquery *logical.Subquery, negated bool) (logical.Plan, []expr.Expr) {
-	plan := r.rewrite(subquery.Plan)
+	plan := r.readMapsOutside(outer, r.rewrite(subquery.Plan))
 	var comparisons []expr.Expr
 	if subquery.Kind == logical.ExistsSubquery {
 		plan = withoutShaping(plan)

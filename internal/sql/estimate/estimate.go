@@ -18,6 +18,7 @@ const (
 	totalSteps            = 100
 	daysPerYear           = 365
 	elementsPerCollection = 4
+	levelsPerRecursion    = 10
 	defaultStringBytes    = 16
 	nestedValueBytes      = 64
 )
@@ -86,6 +87,10 @@ func (e *Estimator) derive(p logical.Plan) Relation {
 		return e.scan(x)
 	case *logical.Values:
 		return Relation{Rows: float64(len(x.Rows))}
+	case *logical.PreviousLevel:
+		return Relation{Rows: x.Rows}
+	case *logical.Recursion:
+		return Relation{Rows: e.Of(x.Anchor).Rows + levelsPerRecursion*e.Of(x.Step).Rows}
 	case *logical.Range:
 		start, end := float64(x.Start), float64(x.End)
 		rows := max(math.Ceil((end-start)/float64(x.Step)), 1)

@@ -143,7 +143,7 @@ func isCall(e expr.Expr) bool {
 
 func fixInputPlaces(plan logical.Plan) logical.Plan {
 	switch plan.(type) {
-	case *logical.Union, *logical.Write:
+	case *logical.Union, *logical.Write, *logical.Recursion, *logical.Shared:
 		return logical.MapInputs(plan, fixPlaces)
 	default:
 		return plan

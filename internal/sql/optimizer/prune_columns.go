@@ -25,6 +25,8 @@ func prune(plan logical.Plan, needed logical.ColumnSet) logical.Plan {
 			union.Branches = append(union.Branches, mergeProjects(prune(narrow, columnsOf(narrow))))
 		}
 		return union
+	case *logical.Recursion, *logical.Shared: // other nodes read their rows too
+		return logical.MapInputs(x, func(input logical.Plan) logical.Plan { return prune(input, columnsOf(input)) })
 	case *logical.Write:
 		passedOn = columnsOf(x.Input)
 	case *logical.Project:

@@ -108,6 +108,12 @@ func (p *planner) plan(plan logical.Plan, needed logical.ColumnSet) physical.Pla
 			union.Branches = append(union.Branches, p.exactly(branch))
 		}
 		return union
+	case *logical.Recursion:
+		return &physical.UnionLoop{Node: p.node(x, x.Columns), Anchor: p.exactly(x.Anchor), Step: p.exactly(x.Step), RecursionRules: x.RecursionRules}
+	case *logical.PreviousLevel:
+		return &physical.UnionLoopRef{Node: p.node(x, x.Columns), ID: x.ID}
+	case *logical.Shared:
+		return &physical.SharedResult{Node: p.node(x, x.Output()), Input: p.exactly(x.Input), ID: x.ID}
 	case *logical.Window:
 		return p.window(x, needed)
 	case *logical.Generate:
