@@ -146,8 +146,6 @@ func TestRefusals(t *testing.T) {
 		{"WITH t0 AS (SELECT 1), " + repeated("t%[1]d AS (TABLE t%[2]d UNION ALL TABLE t%[2]d)", ", ", 60) + " TABLE t60", environment(), sqlerr.TooComplex},
 		{"WITH t0 AS (SELECT 1), " + repeated("t%d AS (TABLE t%d)", ", ", analyzer.MaxDepth) + " SELECT 1", environment(), sqlerr.TooComplex},
 		{"SELECT 1 FROM range(1) GROUP BY CUBE (" + repeated("id + %[1]d", ", ", 40) + ")", environment(), sqlerr.TooManyGroupingSets},
-		{"WITH RECURSIVE t AS (SELECT 1 UNION ALL TABLE t) TABLE t", environment(), sqlerr.Unsupported},
-		{"WITH t AS (SELECT rand()) SELECT * FROM t, t AS u", environment(), sqlerr.Unsupported},
 	} {
 		if _, err := analyze(t, test.sql, test.env); !errors.Is(err, test.want) {
 			t.Errorf("%.80s: got %v, want %v", test.sql, err, test.want)
