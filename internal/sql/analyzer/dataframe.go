@@ -262,15 +262,20 @@ func (b *binder) droppedColumn(name *ast.Name) expr.Expr {
 		if onlyHidden && !f.hidden {
 			return nil
 		}
-		plan, column := b.widen(name, b.input.plan, f.column)
-		if plan == nil {
-			return nil
-		}
-		f.column, f.hidden = column, true
-		b.input.plan, b.input.fields, b.input.byName = plan, append(slices.Clip(b.input.fields), f), nil
-		return b.fieldsOf(column, name, used)
+		return b.bringBack(name, f, used)
 	}
 	return nil
+}
+
+// bringBack adds a field from further down to the input, hidden, and returns the name's value, or nil.
+func (b *binder) bringBack(name *ast.Name, f field, used int) expr.Expr {
+	plan, column := b.widen(name, b.input.plan, f.column)
+	if plan == nil {
+		return nil
+	}
+	f.column, f.hidden = column, true
+	b.input.plan, b.input.fields, b.input.byName = plan, append(slices.Clip(b.input.fields), f), nil
+	return b.fieldsOf(column, name, used)
 }
 
 // passesRows reports whether each row of an operation stems from one row of its input, under the same names.

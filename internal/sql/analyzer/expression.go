@@ -20,13 +20,14 @@ type clause string
 
 // The clauses that have rules of their own.
 const (
-	selectClause  clause = "SELECT"
-	whereClause   clause = "WHERE"
-	groupClause   clause = "GROUP BY"
-	havingClause  clause = "HAVING"
-	qualifyClause clause = "QUALIFY"
-	orderClause   clause = "ORDER BY"
-	valuesClause  clause = "VALUES"
+	selectClause     clause = "SELECT"
+	whereClause      clause = "WHERE"
+	groupClause      clause = "GROUP BY"
+	havingClause     clause = "HAVING"
+	qualifyClause    clause = "QUALIFY"
+	orderClause      clause = "ORDER BY"
+	distributeClause clause = "DISTRIBUTE BY"
+	valuesClause     clause = "VALUES"
 )
 
 // binder resolves the expressions of one clause.

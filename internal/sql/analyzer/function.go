@@ -131,6 +131,9 @@ func (b *binder) specialForm(call *ast.Call, name string) expr.Expr {
 		return b.call(call, function.EqualNullSafe, b.bindAll(arity(2))...)
 	case "between":
 		value, again := b.twice(arity(3)[0])
+		if again == nil {
+			return b.drawnOnce(call)
+		}
 		return junction("and", []expr.Expr{
 			b.call(call, function.GreaterOrEqual, value, b.bind(call.Args[1])),
 			b.call(call, function.LessOrEqual, again, b.bind(call.Args[2])),
@@ -178,16 +181,29 @@ func junction(name string, terms []expr.Expr) expr.Expr {
 }
 
 // twice binds an operand for two uses that must agree. They share nothing, so
-// that a subquery in it does not define its columns twice.
-func (b *binder) twice(node ast.Expr) (expr.Expr, expr.Expr) {
-	first := b.bind(node)
-	if !expr.Deterministic(first) {
-		refuse(node, "A random operand of BETWEEN or nullif")
+// that a subquery in it does not define its columns twice. A random one has no second.
+func (b *binder) twice(node ast.Expr) (first, second expr.Expr) {
+	if first = b.bind(node); expr.Deterministic(first) {
+		second = b.bind(node)
 	}
-	return first, b.bind(node)
+	return first, second
 }
 
-func (b *binder) nullIf(at placed, node ast.Expr, other expr.Expr) expr.Expr {
+// drawnOnce binds a call that reads its random first argument twice, by handing that to a lambda.
+func (b *binder) drawnOnce(call *ast.Call) expr.Expr {
+	const drawn = "drawn value"
+	body := *call
+	body.Args = append([]ast.Expr{&ast.Name{Node: call.Node, Parts: []string{drawn}}}, call.Args[1:]...)
+	results := b.bind(&ast.Call{Node: call.Node, Name: "transform", Args: []ast.Expr{
+		&ast.Call{Node: call.Node, Name: "array", Args: call.Args[:1]}, &ast.Lambda{Node: call.Node, Parameters: []string{drawn}, Body: &body},
+	}})
+	return b.extract(call, results, intLiteral(0))
+}
+
+func (b *binder) nullIf(call *ast.Call, node ast.Expr, other expr.Expr) expr.Expr {
 	value, again := b.twice(node)
-	return b.choose(at, []expr.Expr{b.call(at, function.Equal, value, other)}, []expr.Expr{null(types.Null), again})
+	if again == nil {
+		return b.drawnOnce(call)
+	}
+	return b.choose(call, []expr.Expr{b.call(call, function.Equal, value, other)}, []expr.Expr{null(types.Null), again})
 }

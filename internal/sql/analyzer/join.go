@@ -97,7 +97,9 @@ func (a *analyzer) joinUsing(r *ast.Join, join *logical.Join, left, right *relat
 	names := r.Using
 	if r.Natural {
 		for _, column := range left.visibleColumns() {
-			if a.candidates(right, "", column.Name, false) != nil && !slices.Contains(names, column.Name) {
+			// Spark minds case here, whatever the setting.
+			spelledAlike := func(f field) bool { return f.column.Name == column.Name }
+			if slices.ContainsFunc(a.candidates(right, "", column.Name, false), spelledAlike) && !slices.Contains(names, column.Name) {
 				names = append(names, column.Name)
 			}
 		}

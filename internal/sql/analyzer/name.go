@@ -26,6 +26,9 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 	if e := b.frameName(name); e != nil {
 		return e
 	}
+	if e := b.unselected(name); e != nil {
+		return e
+	}
 	if lower := strings.ToLower(name.Parts[0]); len(name.Parts) == 1 && slices.Contains(bareFunctions, lower) {
 		call := &ast.Call{Node: name.Node, Name: strings.Replace(lower, "__", "_", 1)}
 		b.spelled[name] = pick(lower == "grouping__id", lower, b.spell(call))
@@ -40,12 +43,24 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 			return e
 		}
 	}
-	if b.clause == orderClause {
-		if b.find(b.block.output, name); b.block.distinct != nil {
-			failUnresolved(name, b.block.output.fields)
-		}
+	if b.clause == orderClause && b.block.distinct != nil {
+		failUnresolved(name, b.block.output.fields)
 	}
 	failUnresolved(name, b.input.fields)
+	return nil
+}
+
+// unselected brings back a column that a select list further down left out, as
+// in SELECT a FROM t CLUSTER BY b. It returns nil if there is none.
+func (b *binder) unselected(name *ast.Name) expr.Expr {
+	if b.clause != distributeClause && b.clause != whereClause && (b.clause != orderClause || b.block.grouped || b.block.distinct != nil) {
+		return nil
+	}
+	for below := b.input.beneath; below != nil; below = below.beneath {
+		if f, used := b.find(below, name); used > 0 {
+			return b.bringBack(name, f, used)
+		}
+	}
 	return nil
 }
 

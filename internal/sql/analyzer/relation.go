@@ -40,7 +40,8 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 		return rename(r, a.relation(r.Input, s), r.Name, r.Columns)
 	case *ast.Pipe:
 		s.windows = nil
-		return a.relation(r.Input, s)
+		input := a.relation(r.Input, s)
+		return &relation{plan: input.plan, fields: input.fields}
 	case *ast.With:
 		return a.with(r, s)
 	case *ast.Filter:
@@ -68,7 +69,7 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 		return a.sample(r, s)
 	case *ast.Repartition:
 		input := a.relation(r.Input, s)
-		a.binder(input, s, "DISTRIBUTE BY").bindAll(r.Keys)
+		a.binder(input, s, distributeClause).bindAll(r.Keys)
 		return input
 	case *ast.Hint:
 		return a.relation(r.Input, s)

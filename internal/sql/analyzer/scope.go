@@ -31,6 +31,8 @@ type relation struct {
 	plan   logical.Plan
 	fields []field
 	byName map[string][]int // made on first use
+	// beneath is the input of the select list that the rows come from, if each stems from one row of it.
+	beneath *relation
 }
 
 func newRelation(plan logical.Plan, qualifier string) *relation {
@@ -42,7 +44,9 @@ func qualified(columns []*expr.Column, qualifier string) []field {
 }
 
 // over returns the same names over another plan.
-func (r *relation) over(plan logical.Plan) *relation { return &relation{plan, r.fields, r.byName} }
+func (r *relation) over(plan logical.Plan) *relation {
+	return &relation{plan, r.fields, r.byName, r.beneath}
+}
 
 func (r *relation) visibleFields() []field {
 	return slices.DeleteFunc(slices.Clone(r.fields), func(f field) bool { return f.hidden })

@@ -186,6 +186,8 @@ func (k *block) build() *relation {
 	result := &relation{plan: where(plan, qualify), fields: k.output.fields}
 	if k.distinct != nil {
 		result.plan = k.unique(k.distinct, result.visiblePlan())
+	} else if !k.grouped {
+		result.beneath = k.source
 	}
 	if keys != nil {
 		result.plan = &logical.Sort{Input: result.plan, Keys: keys}
@@ -256,7 +258,8 @@ func (b *binder) alias(name *ast.Name) expr.Expr {
 	places := k.aliases[b.key(name.Parts[0])]
 	visible, _ := slices.BinarySearch(places, b.earlier)
 	switch {
-	case visible == 0, b.clause == selectClause && b.settings.NoLateralAliases, b.clause == groupClause && b.settings.NoGroupByAliases:
+	case visible == 0, b.clause == groupClause && len(name.Parts) > 1,
+		b.clause == selectClause && b.settings.NoLateralAliases, b.clause == groupClause && b.settings.NoGroupByAliases:
 		return nil
 	case visible > 1 && b.clause == selectClause:
 		fail(name, sqlerr.AmbiguousLateralAlias, "%d earlier columns are named %s.", visible, quoteName(name.Parts[0]))
@@ -267,10 +270,10 @@ func (b *binder) alias(name *ast.Name) expr.Expr {
 	case b.clause == selectClause && b.inWindow:
 		fail(name, sqlerr.LateralAliasInWindow, "A window function cannot use the alias %s of its own select list.", quoteName(name.Parts[0]))
 	}
-	if b.clause == selectClause && len(name.Parts) == 1 {
+	it := k.list[places[0]]
+	if b.clause == selectClause && len(name.Parts) == 1 && it.node != nil {
 		b.spelled[name] = "lateralAliasReference(" + name.Parts[0] + ")"
 	}
-	it := k.list[places[0]]
 	var e expr.Expr = it.Column
 	switch {
 	case b.clause == groupClause:

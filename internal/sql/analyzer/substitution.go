@@ -1,6 +1,8 @@
 package analyzer
 
 import (
+	"slices"
+
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 )
@@ -36,16 +38,66 @@ func (s *substitution) column(e expr.Expr) *expr.Column {
 	return nil
 }
 
-// equivalent is expr.Equal that also takes a + b for b + a, and a * b for b * a.
+// mirrored maps each comparison to the one that takes its operands the other way round.
+var mirrored = map[string]string{
+	function.Equal: function.Equal, function.EqualNullSafe: function.EqualNullSafe,
+	function.Less: function.Greater, function.Greater: function.Less,
+	function.LessOrEqual: function.GreaterOrEqual, function.GreaterOrEqual: function.LessOrEqual,
+}
+
+var commutative = []string{function.Add, function.Multiply, "&", "|", "^", "and", "or", "least", "greatest"}
+
+// equivalent is expr.Equal that also takes a + b for b + a, a < b for b > a, and so on.
 func equivalent(x, y expr.Expr) bool {
-	if expr.Equal(x, y) {
+	p, q := operatorOf(x), operatorOf(y)
+	switch {
+	case p == "" || !x.Type().Equal(y.Type()):
+		return expr.Equal(x, y)
+	case p == q && slices.Contains(commutative, p):
+		unmatched, wanted := operands(y, q), operands(x, p)
+		return len(wanted) == len(unmatched) && !slices.ContainsFunc(wanted, func(operand expr.Expr) bool {
+			i := slices.IndexFunc(unmatched, func(other expr.Expr) bool { return equivalent(operand, other) })
+			if i >= 0 {
+				unmatched = slices.Delete(unmatched, i, i+1)
+			}
+			return i < 0
+		})
+	case p == q && slices.EqualFunc(x.Children(), y.Children(), equivalent):
 		return true
+	default:
+		return q != "" && mirrored[p] == q && equivalent(x.Children()[0], y.Children()[1]) && equivalent(x.Children()[1], y.Children()[0])
 	}
-	p, pIsCall := x.(*expr.Call)
-	q, qIsCall := y.(*expr.Call)
-	return pIsCall && qIsCall && p.Function.Name == q.Function.Name && x.Type().Equal(y.Type()) &&
-		(p.Function.Name == function.Add || p.Function.Name == function.Multiply) &&
-		expr.Equal(p.Args[0], q.Args[1]) && expr.Equal(p.Args[1], q.Args[0])
+}
+
+// operatorOf returns the name of what e applies to its children, if that is deterministic.
+func operatorOf(e expr.Expr) string {
+	switch x := e.(type) {
+	case *expr.And:
+		return "and"
+	case *expr.Or:
+		return "or"
+	case *expr.Call:
+		return pick(x.Function.Nondeterministic, "", x.Function.Name)
+	default:
+		return ""
+	}
+}
+
+// operands returns those of a chain of one operator.
+func operands(e expr.Expr, operator string) []expr.Expr {
+	var all []expr.Expr
+	var visit func(expr.Expr)
+	visit = func(part expr.Expr) {
+		if operatorOf(part) != operator {
+			all = append(all, part)
+			return
+		}
+		for _, child := range part.Children() {
+			visit(child)
+		}
+	}
+	visit(e)
+	return all
 }
 
 // find is a rule for replace. It leaves literals, since functions were bound to their values.

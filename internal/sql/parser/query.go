@@ -211,7 +211,11 @@ func (p *parser) queryPrimary() ast.Relation {
 func (p *parser) values() ast.Relation {
 	node := p.node()
 	p.expect("VALUES")
-	return &ast.Values{Node: node, Rows: list(p, func() []ast.Expr { return fieldsOf(p.expression()) })}
+	values := &ast.Values{Node: node}
+	for more := true; more; more = !p.at(",", "LATERAL") && p.accept(",") {
+		values.Rows = append(values.Rows, fieldsOf(p.expression()))
+	}
+	return values
 }
 
 // fieldsOf returns the values of (a, b) or struct(a, b), and any other expression alone.
