@@ -40,12 +40,14 @@ var (
 
 	UnreachableCorrelation       = &Class{subqueryCategory + "ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED", "0A000", Analysis}
 	UnselectedSubqueryKey        = &Class{subqueryCategory + "MUST_AGGREGATE_CORRELATED_SCALAR_SUBQUERY", "0A000", Analysis}
+	SubqueryInValues             = &Class{subqueryCategory + "SCALAR_SUBQUERY_IN_VALUES", "0A000", Analysis}
 	CorrelationOnMap             = &Class{subqueryCategory + "UNSUPPORTED_CORRELATED_REFERENCE_DATA_TYPE", "0A000", Analysis}
 	NondeterministicLateral      = &Class{subqueryCategory + "NON_DETERMINISTIC_LATERAL_SUBQUERIES", "0A000", Analysis}
 	NondeterministicLateralMatch = &Class{subqueryCategory + "LATERAL_JOIN_CONDITION_NON_DETERMINISTIC", "0A000", Analysis}
 
 	CountWithoutArguments   = &Class{"WRONG_NUM_ARGS.WITH_SUGGESTION", "42605", Analysis}
 	PivotValueTypeMismatch  = &Class{"PIVOT_VALUE_DATA_TYPE_MISMATCH", "42K09", Analysis}
+	UnpivotOfFields         = &Class{"UNPIVOT_REQUIRES_ATTRIBUTES", "42K0A", Analysis}
 	LimitAndOffsetTooLarge  = &Class{"SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT", "22003", Analysis}
 	ArgumentsAreNotStrings  = &Class{"DATATYPE_MISMATCH.NON_STRING_TYPE", "42K09", Analysis}
 	InvalidWindowDuration   = &Class{"CANNOT_PARSE_INTERVAL", "22006", Analysis}

@@ -128,7 +128,7 @@ func (a *analyzer) melt(r *ast.Melt, s surroundings) *relation {
 	if len(values) == 0 {
 		fail(r, sqlerr.UnpivotWithoutValues, "unpivot needs at least one column of values.")
 	}
-	unified, common := a.unify(r, expr.Definitions(expr.PassOn(values)), sqlerr.UnpivotTypeMismatch, "The values of "+quoteName(r.ValueName))
+	unified, common := a.unifyStrictly(r, expr.Definitions(expr.PassOn(values)), sqlerr.UnpivotTypeMismatch, "The values of "+quoteName(r.ValueName))
 	expand := &logical.Expand{Input: input.plan, Columns: newColumns(append(mapSlice(kept, func(c *expr.Column) types.Field { return c.Field }),
 		types.Field{Name: r.LabelName, Type: types.String},
 		types.Field{Name: r.ValueName, Type: common, Nullable: slices.ContainsFunc(unified, expr.Expr.Nullable)},

@@ -158,8 +158,7 @@ func (a *analyzer) commonType(at placed, exprs []expr.Expr, class *sqlerr.Class,
 	all := expr.Types(exprs)
 	common, ok := function.CommonType(a.settings, all...)
 	if !ok {
-		names := slices.Compact(mapSlice(all, types.Type.SQL))
-		fail(at, class, "%s have no common type: %s.", what, strings.Join(names[:min(len(names), 10)], ", "))
+		failUncommon(at, all, class, what)
 	}
 	return common
 }
@@ -168,6 +167,19 @@ func (a *analyzer) commonType(at placed, exprs []expr.Expr, class *sqlerr.Class,
 func (a *analyzer) unify(at placed, exprs []expr.Expr, class *sqlerr.Class, what string) ([]expr.Expr, types.Type) {
 	common := a.commonType(at, exprs, class, what)
 	return mapSlice(exprs, func(e expr.Expr) expr.Expr { return a.cast(at, e, common) }), common
+}
+
+// unifyStrictly is unify where a string goes with no other type.
+func (a *analyzer) unifyStrictly(at placed, exprs []expr.Expr, class *sqlerr.Class, what string) ([]expr.Expr, types.Type) {
+	if _, ok := function.CommonTypeWithoutStrings(a.settings, expr.Types(exprs)...); !ok {
+		failUncommon(at, expr.Types(exprs), class, what)
+	}
+	return a.unify(at, exprs, class, what)
+}
+
+func failUncommon(at placed, all []types.Type, class *sqlerr.Class, what string) {
+	names := slices.Compact(mapSlice(all, types.Type.SQL))
+	fail(at, class, "%s have no common type: %s.", what, strings.Join(names[:min(len(names), 10)], ", "))
 }
 
 // condition binds what must be a Boolean as it stands.

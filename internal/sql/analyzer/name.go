@@ -169,12 +169,12 @@ func (a *analyzer) structOf(at placed, fields []labelled) expr.Expr {
 
 func (b *binder) makeStruct(at placed, nodes []ast.Expr) expr.Expr {
 	var fields []labelled
-	for _, node := range nodes {
+	for i, node := range nodes {
 		if star, ok := node.(*ast.Star); ok {
 			fields = append(fields, b.star(star)...)
 			continue
 		}
-		name := fmt.Sprintf("col%d", len(fields)+1)
+		name := fmt.Sprintf("col%d", i+1)
 		switch x := node.(type) {
 		case *ast.Alias:
 			name = x.Names[0]

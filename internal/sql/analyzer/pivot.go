@@ -96,21 +96,29 @@ func (a *analyzer) unpivot(r *ast.Unpivot, s surroundings) *relation {
 		if len(set.Columns) != len(r.ValueNames) {
 			fail(set.Columns[0], sqlerr.UnpivotSizeMismatch, "UNPIVOT has %d value columns, but this set has %d.", len(r.ValueNames), len(set.Columns))
 		}
-		return b.bindAll(set.Columns)
+		return mapSlice(set.Columns, func(node ast.Expr) expr.Expr {
+			column, ok := b.bind(node).(*expr.Column)
+			if !ok {
+				fail(node, sqlerr.UnpivotOfFields, "UNPIVOT takes whole columns. Select %s under a name of its own first.", b.spell(node))
+			}
+			return column
+		})
 	})
 	used := expr.Columns(slices.Concat(sets...)...)
 	expand := &logical.Expand{Input: input.plan, Lists: make([][]expr.Expr, len(sets))}
 	addColumn := func(name string, values []expr.Expr) *expr.Column {
-		values, common := a.unify(r, values, sqlerr.UnpivotTypeMismatch, "The values of "+quoteName(name))
+		values, common := a.unifyStrictly(r, values, sqlerr.UnpivotTypeMismatch, "The values of "+quoteName(name))
 		for i, value := range values {
 			expand.Lists[i] = append(expand.Lists[i], value)
 		}
 		expand.Columns = append(expand.Columns, expr.NewColumn(name, common, slices.ContainsFunc(values, expr.Expr.Nullable)))
 		return expand.Columns[len(expand.Columns)-1]
 	}
-	for _, column := range input.visibleColumns() {
-		if expr.IndexOf(used, column.ID) < 0 {
-			addColumn(column.Name, slices.Repeat([]expr.Expr{column}, len(sets)))
+	result := &relation{plan: expand}
+	for _, f := range input.visibleFields() {
+		if expr.IndexOf(used, f.column.ID) < 0 {
+			f.column = addColumn(f.column.Name, slices.Repeat([]expr.Expr{f.column}, len(sets)))
+			result.fields = append(result.fields, f)
 		}
 	}
 	addColumn(r.LabelName, mapSlice(r.Sets, func(set ast.UnpivotSet) expr.Expr {
@@ -124,8 +132,9 @@ func (a *analyzer) unpivot(r *ast.Unpivot, s surroundings) *relation {
 		column := addColumn(name, mapSlice(sets, func(set []expr.Expr) expr.Expr { return set[i] }))
 		present = append(present, a.call(r, function.IsNotNull, column))
 	}
+	result.fields = append(result.fields, qualified(expand.Columns[len(result.fields):], "")...)
 	if r.IncludeNulls {
-		return newRelation(expand, "")
+		return result
 	}
-	return newRelation(where(expand, junction("or", present)), "")
+	return result.over(where(expand, junction("or", present)))
 }

@@ -86,7 +86,7 @@ const (
 //
 // All its clauses are first bound over the input, with a new column standing
 // for each aggregate, window and generator call. Then the plan is stacked up:
-// Aggregate, HAVING, Window, Generate, Project, QUALIFY, DISTINCT and Sort.
+// Aggregate, HAVING, Generate, Window, Project, QUALIFY, DISTINCT and Sort.
 type block struct {
 	*analyzer
 	clauses
@@ -177,10 +177,7 @@ func (k *block) build() *relation {
 			keys[i].Expr = k.lift(keys[i].Expr, k.sort, orderClause)
 		}
 	}
-	plan = k.buildWindows(where(plan, having))
-	for _, generator := range k.generators {
-		generator.Input, plan = plan, generator
-	}
+	plan = k.buildGeneratorsAndWindows(where(plan, having))
 	needsInput := k.sortOnItems(keys) || qualify != nil
 	plan = k.project(plan, k.keepJoinKeys() || needsInput)
 	result := &relation{plan: where(plan, qualify), fields: k.output.fields}
@@ -195,6 +192,22 @@ func (k *block) build() *relation {
 	return result
 }
 
+// buildGeneratorsAndWindows lets window functions see the generated rows, as in
+// Spark, unless a generator needs their values.
+func (k *block) buildGeneratorsAndWindows(plan logical.Plan) logical.Plan {
+	windowsFirst := slices.ContainsFunc(k.generators, func(g *logical.Generate) bool { return k.has(g.Collection, windowRole) })
+	if windowsFirst {
+		plan = k.buildWindows(plan)
+	}
+	for _, generator := range k.generators {
+		generator.Input, plan = plan, generator
+	}
+	if windowsFirst {
+		return plan
+	}
+	return k.buildWindows(plan)
+}
+
 func (k *block) bindItem(node ast.Expr) {
 	b := k.binder(selectClause)
 	value, names := withoutAlias(node)
@@ -205,6 +218,7 @@ func (k *block) bindItem(node ast.Expr) {
 		return
 	}
 	if call, ok := value.(*ast.Call); ok && call.Over == nil && isGenerator(call.Name) {
+		b.inlining = true // it runs before the select list
 		generator, columns := b.generator(call, false, names)
 		k.generators = append(k.generators, generator)
 		for _, column := range generator.Columns {
@@ -291,7 +305,7 @@ func (b *binder) inline(at placed, place int) expr.Expr {
 	switch {
 	case b.inAggregate && k.has(it.Expr, aggregateRole):
 		fail(at, sqlerr.NestedAggregate, "%s is an aggregate, so it cannot be the argument of one.", quoteName(it.Column.Name))
-	case k.isKey(it.Expr):
+	case k.isKey(it.Expr), b.inlining && it.node == nil:
 		return it.Expr
 	case !expr.Deterministic(it.Expr) || k.has(it.Expr, windowRole) || k.has(it.Expr, generatorRole):
 		refuse(at, "Using the alias of a random value, a window function or a generator here")

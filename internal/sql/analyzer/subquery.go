@@ -39,7 +39,7 @@ func (b *binder) subquery(e *ast.Subquery) expr.Expr {
 	outer := &correlation{binder: b}
 	result := &logical.Subquery{Position: e.Position, Values: b.bindAll(e.Values)}
 	inner, before := b.nested(e.Query, b.surroundings), b.nondeterministic
-	inner.outer = outer
+	inner.outer, inner.windows = outer, nil
 	result.Plan = b.relation(e.Query, inner).visiblePlan()
 	b.requireSupportedCorrelation(e, result.Plan, logical.SetOf(outer.columns))
 	if e.Fingerprint != "" && b.nondeterministic == before {

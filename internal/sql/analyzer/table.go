@@ -101,7 +101,9 @@ func (a *analyzer) values(r *ast.Values, s surroundings) *relation {
 		values.Rows = append(values.Rows, mapSlice(row, func(node ast.Expr) expr.Expr {
 			value, _ := withoutAlias(node)
 			e := b.bind(value)
-			if !foldable(e) {
+			if _, ok := value.(*ast.Subquery); ok {
+				fail(node, sqlerr.SubqueryInValues, "VALUES takes no subquery. Write the row as a SELECT.")
+			} else if !foldable(e) {
 				fail(node, sqlerr.InlineTableNotConstant, "VALUES takes constants, and %s is not one.", a.spell(value))
 			}
 			return e
@@ -109,11 +111,8 @@ func (a *analyzer) values(r *ast.Values, s surroundings) *relation {
 	}
 	for i, first := range r.Rows[0] {
 		name := fmt.Sprintf("col%d", i+1)
-		if _, names := withoutAlias(first); names != nil {
-			name = names[0]
-		}
 		cells := mapSlice(values.Rows, func(row []expr.Expr) expr.Expr { return row[i] })
-		cells, common := a.unify(first, cells, sqlerr.InlineTableTypes, "The values of "+quoteName(name))
+		cells, common := a.unifyStrictly(first, cells, sqlerr.InlineTableTypes, "The values of "+quoteName(name))
 		for row, cell := range cells {
 			cells[row] = constantCell(r.Rows[row][i], cell)
 			values.Rows[row][i] = cells[row]

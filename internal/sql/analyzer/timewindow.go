@@ -83,6 +83,9 @@ func (b *binder) bindTimeWindow(call *ast.Call, name string) *timeWindow {
 		if w.gap = args[1]; w.gap.Type().Kind == types.StringKind {
 			w.gap = fold(b.cast(call, w.gap, types.Calendar))
 		}
+		if w.gap.Type().Kind != types.CalendarKind {
+			fail(call, sqlerr.UnexpectedInputType, "The gap of a session is a string such as '5 minutes', not %s.", w.gap.Type().SQL())
+		}
 		return w
 	}
 	lengths := mapSlice(args[1:], func(arg expr.Expr) int64 { return microseconds(call, arg) })
@@ -109,7 +112,7 @@ func microseconds(at placed, e expr.Expr) int64 {
 				return int64(value)
 			}
 		case int64:
-			if e.Type().Kind == types.LongKind || e.Type().Kind == types.DayTimeKind {
+			if e.Type().Kind == types.LongKind {
 				return value
 			}
 		case string:

@@ -90,7 +90,7 @@ func (b *binder) namedWindow(spec *ast.Window) *ast.Window {
 		if spec.Name == "" {
 			return spec
 		}
-		i := slices.IndexFunc(b.windows, func(w ast.NamedWindow) bool { return b.sameName(w.Name, spec.Name) })
+		i := slices.IndexFunc(b.windows, func(w ast.NamedWindow) bool { return w.Name == spec.Name })
 		if i < 0 {
 			break
 		}

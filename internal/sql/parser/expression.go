@@ -118,7 +118,8 @@ func (p *parser) predicate(node ast.Node, value ast.Expr) ast.Expr {
 		p.expect("AND")
 		return call(node, "between", value, low, p.value())
 	case "IN":
-		if !p.atSubquery() {
+		// In a second pair of parentheses, a query is a list of one value.
+		if !p.atSubquery() || p.ahead(1).key == "(" && p.ahead(1).partner+1 == p.peek().partner {
 			return call(node, "in", append([]ast.Expr{value}, enclosed(p, p.expression)...)...)
 		}
 		return p.subqueryExpression(node, ast.InSubquery, fieldsOf(value))
