@@ -8,6 +8,12 @@ import "time"
 type Settings struct {
 	ANSI          bool
 	CaseSensitive bool
+	// JSONKeepsNulls makes JSON writers keep the fields that are NULL, unless an option says otherwise.
+	JSONKeepsNulls bool
+	// CorruptColumn names the field for the text of malformed records, unless an option does.
+	CorruptColumn string
+	// These keep what older versions of Spark did.
+	ExistsIsNeverUnknown, InsertsBeforeNegativeIndex, StatisticsGiveNaN bool
 	// LastMapKeyWins lets a key repeat where a map is made, and keeps its last value.
 	LastMapKeyWins bool
 	TimeZone       *time.Location
@@ -31,5 +37,5 @@ type Settings struct {
 
 // Default returns the settings of a new session in UTC.
 func Default() *Settings {
-	return &Settings{ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, FilterPushdown: true}
+	return &Settings{ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, CorruptColumn: "_corrupt_record", FilterPushdown: true}
 }

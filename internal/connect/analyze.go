@@ -8,6 +8,7 @@ import (
 	"github.com/carbidesql/carbide/internal/connect/translate"
 	"github.com/carbidesql/carbide/internal/session/render"
 	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sql/parser"
 )
 
 // sparkVersion is the release whose answers Carbide gives.
@@ -63,7 +64,7 @@ func (s *server) AnalyzePlan(ctx context.Context, r *pb.AnalyzePlanRequest) (*pb
 	case *pb.AnalyzePlanRequest_SparkVersion_:
 		response.Result = &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: &pb.AnalyzePlanResponse_SparkVersion{Version: sparkVersion}}
 	case *pb.AnalyzePlanRequest_DdlParse:
-		t, err := translate.ParseType(question.DdlParse.GetDdlString())
+		t, err := parser.ParseTypeText(question.DdlParse.GetDdlString())
 		if err != nil {
 			return nil, err
 		}

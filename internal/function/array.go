@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -22,14 +23,9 @@ func init() {
 }
 
 func defineElementAccess() {
-	atIndex := returnsOf(elementType, ArrayParam, IntegralParam).orRejects().resolving(func(r *Request, _ *Scalar) error {
-		if r.kindOf(0) == types.NullKind {
-			return r.WrongType(0, "ARRAY")
-		}
-		return nil
-	})
+	atIndex := returnsOf(elementType, ArrayParam, IntegralParam).orRejects().resolving(uncast(0, "ARRAY", isArray))
 	define(GetItem, "Returns the element at an index that counts from 0, or the value of a key: the [] operator.",
-		byKind(0, atIndex.picking(elementFromZero), map[types.Kind]binder{
+		byKind(0, atIndex.resolving(exactly(1, "an integer", types.Type.Integral)).picking(elementFromZero), map[types.Kind]binder{
 			types.MapKind: returnsOf(elementType, MapParam, AnyParam).resolving(func(r *Request, bound *Scalar) (err error) {
 				if bound.Args[1] = bound.Args[0].Element(); !r.Args[1].Type.Equal(bound.Args[1]) {
 					_, err = r.Coerce(1, Parameter{bound.Args[1]})
@@ -40,7 +36,8 @@ func defineElementAccess() {
 	define("get", "Returns the element at an index that counts from 0, or NULL if there is none.",
 		atIndex.trying(true).picking(elementFromZero), Example{"get(array(1, 2, 3), 3)", "NULL"})
 	elementAt := func(try bool) binder {
-		return byKind(0, returnsOf(elementType, ArrayParam, IntParam).orError().trying(try).picking(elementFromOne), map[types.Kind]binder{
+		return byKind(0, returnsOf(elementType, ArrayParam, IntParam).resolving(uncast(0, "ARRAY or MAP", isArray)).
+			resolving(uncast(1, "INT", fitsInt)).orError().trying(try).picking(elementFromOne), map[types.Kind]binder{
 			types.MapKind: returnsOf(elementType, MapParam, AnyParam).resolving(sameAsElements(1)).lookingUp()})
 	}
 	define("element_at", "Returns the element at an index that counts from 1, or back from -1, or the value of a key.",
@@ -96,8 +93,52 @@ func elementFromOne(r *runner, row int, span vector.Span) uint32 {
 	}
 }
 
-func typedArguments(r *Request, _ *Scalar) error {
-	if r.kindOf(0) == types.NullKind || r.kindOf(1) == types.NullKind {
+func isString(t types.Type) bool { return t.Kind == types.StringKind }
+func isArray(t types.Type) bool  { return t.Kind == types.ArrayKind }
+func fitsInt(t types.Type) bool  { return t.Integral() && t.Kind <= types.IntKind }
+
+// uncast is exactly, but refuses a NULL without a type too.
+func uncast(arg int, wanted string, accepts func(types.Type) bool) func(*Request, *Scalar) error {
+	return func(r *Request, _ *Scalar) error {
+		if !accepts(r.Args[arg].Type) {
+			return r.WrongType(arg, wanted)
+		}
+		return nil
+	}
+}
+
+// closeToElements narrows sameAsElements to where one type holds the other, which for decimals is seldom.
+func closeToElements(arg int) func(*Request, *Scalar) error {
+	return func(r *Request, bound *Scalar) error {
+		if common := bound.Args[arg]; r.kindOf(0) == types.NullKind || !holdsExactly(common, r.Args[0].Type.Element(), r.Args[arg].Type) {
+			return sqlerr.ArrayArgumentsDiffer.New("`%s` cannot match %s with the elements of %s.", r.Name, r.Args[arg].Type.SQL(), r.Args[0].Type.SQL())
+		}
+		return nil
+	}
+}
+
+// holdsExactly reports whether Spark's tightest common type of a and b exists, given their widest.
+func holdsExactly(common, a, b types.Type) bool {
+	switch {
+	case a.Kind == types.NullKind || b.Kind == types.NullKind:
+		return true
+	case a.Kind == types.DecimalKind || b.Kind == types.DecimalKind:
+		return a.Equal(b) || a.Integral() && b.Equal(common) || b.Integral() && a.Equal(common)
+	}
+	for i, field := range common.Fields {
+		if !holdsExactly(field.Type, a.Fields[i].Type, b.Fields[i].Type) {
+			return false
+		}
+	}
+	return true
+}
+
+func typedCollection(r *Request, _ *Scalar) error { return r.checkTyped(0) }
+
+func typedArguments(r *Request, _ *Scalar) error { return cmp.Or(r.checkTyped(0), r.checkTyped(1)) }
+
+func (r *Request) checkTyped(arg int) error {
+	if r.kindOf(arg) == types.NullKind {
 		return sqlerr.UntypedNullArgument.New("`%s` cannot take a NULL without a type.", r.Name)
 	}
 	return nil
@@ -122,14 +163,14 @@ func defineArraySearches() {
 			})
 		}), Example{"array_contains(array(1, 2), 2)", "true"}, Example{"array_contains(array(1, NULL), 2)", "NULL"})
 	define("array_position", "Returns where a value first is, counting from 1, or else 0.",
-		seeking(types.Long).resolving(typedArguments).batch(func(r *runner) {
+		seeking(types.Long).resolving(typedCollection).resolving(closeToElements(1)).batch(func(r *runner) {
 			positions, spans := r.Out.Values[int64](), r.Args[0].Values[vector.Span]()
 			r.searchEach(func(row int, element uint32) {
 				positions[row] = int64(element-spans[row].Offset+1) * int64(vector.Bit(element != absent))
 			})
 		}), Example{"array_position(array(3, 2, 1), 1)", "3"})
 	define("array_remove", "Returns an array without the elements that equal a value.",
-		seeking(types.Null).resolving(resultLikeFirst).batch(func(r *runner) {
+		seeking(types.Null).resolving(closeToElements(1)).resolving(resultLikeFirst).batch(func(r *runner) {
 			compare := comparison(r.elementsOf(0), r.Args[1])
 			r.selectElements(func(row int, span vector.Span) {
 				r.takeIf(span, func(e int) bool { return compare(uint32(e), uint32(row)) != 0 })
@@ -174,15 +215,19 @@ func defineArrayEdits() {
 		returnsFirst(ArrayParam).selecting(func(r *runner, _ int, span vector.Span) {
 			r.takeIf(span, func(e int) bool { return !r.elementsOf(0).IsNull(e) })
 		}), Example{"array_compact(array(1, NULL, 2))", "[1, 2]"})
-	define("array_append", "Adds a value at the end.", inserting(ArrayParam, AnyParam).appending(insertAt(func(*runner, int) int64 { return -1 })),
+	define("array_append", "Adds a value at the end.", inserting(uncast(0, "ARRAY", isArray), ArrayParam, AnyParam).appending(insertAt(func(*runner, int) int64 { return -1 })),
 		Example{"array_append(array(1), NULL)", "[1, null]"})
-	define("array_prepend", "Adds a value at the start.", inserting(ArrayParam, AnyParam).appending(insertAt(func(*runner, int) int64 { return 1 })),
+	define("array_prepend", "Adds a value at the start.", inserting(uncast(0, "ARRAY", isArray), ArrayParam, AnyParam).appending(insertAt(func(*runner, int) int64 { return 1 })),
 		Example{"array_prepend(array(1), 0)", "[0, 1]"})
 	define("array_insert", "Adds a value so that it has a position that counts from 1, or back from -1, padding with NULL.",
-		inserting(ArrayParam, IntParam, AnyParam).orError().appending(insertAt(func(r *runner, row int) int64 { return r.intAt(1, row) })),
+		inserting(uncast(1, "INT", fitsInt), ArrayParam, IntParam, AnyParam).orError().appending(insertAt(func(r *runner, row int) int64 {
+			index := r.intAt(1, row)
+			return index - int64(vector.Bit(index < 0 && r.settings.InsertsBeforeNegativeIndex))
+		})),
 		Example{"array_insert(array(1, 2), 4, 9)", "[1, 2, null, 9]"}, Example{"array_insert(array(1, 2), -2, 9)", "[1, 9, 2]"})
 	define("array_repeat", "Makes an array of a value repeated.",
 		returnsOf(func(args []types.Type) types.Type { return types.Array(args[0], true) }, AnyParam, IntParam).
+			resolving(exactly(1, "INT", func(t types.Type) bool { return t.Kind == types.IntKind })).
 			onNulls().orNull().orError().batch(repeatElement), Example{"array_repeat('a', 2)", "[a, a]"})
 	define("flatten", "Joins an array of arrays into one.", signature{params: []Parameter{ArrayParam}}.orNull().
 		resolving(func(r *Request, bound *Scalar) error {
@@ -195,7 +240,8 @@ func defineArrayEdits() {
 		signature{params: []Parameter{ArrayParam}}.variadic().resolving(resolveZip).appending(zipArrays),
 		Example{"arrays_zip(array(1, 2), array('a'))", "[{1, a}, {2, null}]"})
 	define("array_join", "Joins strings with a delimiter. NULLs are left out, or replaced with the third argument.",
-		returns(types.String, Parameter{types.Array(types.String, true)}, StringParam, StringParam).optional(nil).batch(joinArray),
+		returns(types.String, Parameter{types.Array(types.String, true)}, StringParam, StringParam).optional(nil).
+			resolving(exactly(1, "STRING", isString)).resolving(exactly(2, "STRING", isString)).batch(joinArray),
 		Example{"array_join(array('a', NULL, 'b'), '-')", "a-b"}, Example{"array_join(array('a', NULL), '-', '?')", "a-?"})
 }
 
@@ -222,8 +268,9 @@ func sortArray(r *runner) {
 	r.sortElements(func(row int) (descending, nullsFirst bool) { return !ascending.at(row), ascending.at(row) })
 }
 
-func inserting(params ...Parameter) signature {
-	return signature{params: params}.onNulls().orNull().resolving(sameAsElements(len(params) - 1)).
+func inserting(check func(*Request, *Scalar) error, params ...Parameter) signature {
+	return signature{params: params}.onNulls().orNull().resolving(check).
+		resolving(sameAsElements(len(params) - 1)).resolving(closeToElements(len(params) - 1)).
 		resolving(func(_ *Request, bound *Scalar) error {
 			bound.Result = types.Array(bound.Args[0].Element(), true)
 			return nil
@@ -265,7 +312,9 @@ func insertAt(position func(r *runner, row int) int64) func(*runner, int, *vecto
 func repeatElement(r *runner) {
 	addNulls(r.Out, r.Args[1].Nulls())
 	r.listRows(func(row int) {
-		if start, count := len(r.rowList), max(r.intAt(1, row), 0); !r.tooMany(int64(start) + count) {
+		if start, count := len(r.rowList), max(r.intAt(1, row), 0); count > maxElements {
+			r.fail[bool](sqlerr.TooManyRepeats, "`array_repeat` cannot make %d elements; the limit is %d.", count, maxElements)
+		} else if !r.tooMany(int64(start) + count) {
 			r.rowList = r.account.Resize(r.rowList, start+int(count))
 			vector.Fill(r.rowList[start:], uint32(row))
 		}

@@ -30,7 +30,7 @@ func init() {
 
 var twoArrays = signature{params: []Parameter{ArrayParam, ArrayParam}}.resolving(func(r *Request, bound *Scalar) error {
 	common, ok := CommonTypeWithoutStrings(r.Settings, bound.Args...)
-	if !ok {
+	if !ok || r.kindOf(0) == types.NullKind || r.kindOf(1) == types.NullKind {
 		return sqlerr.ArrayElementsDiffer.New("`%s` cannot compare %s with %s.", r.Name, bound.Args[0].SQL(), bound.Args[1].SQL())
 	}
 	bound.Args, bound.Result = []types.Type{common, common}, common

@@ -76,6 +76,8 @@ func (c caster) conversion() conversion {
 		return sameValues
 	case from.Kind == types.NullKind:
 		return alwaysNull
+	case from.Kind == types.VariantKind || to.Kind == types.VariantKind:
+		return c.variant()
 	case to.Kind == types.StringKind:
 		return c.toString()
 	case from.Kind == types.StringKind:

@@ -157,7 +157,9 @@ func isANSIInterval(t types.Type) bool {
 	return t.Kind == types.YearMonthKind || t.Kind == types.DayTimeKind
 }
 
-func isAtomic(t types.Type) bool { return t.Kind > types.NullKind && t.Kind < types.CalendarKind }
+func isAtomic(t types.Type) bool {
+	return t.Kind > types.NullKind && t.Kind < types.CalendarKind || t.Kind == types.VariantKind
+}
 
 // Parameter lists the types that a function takes in one position, the
 // preferred one first. A decimal or nested type without its details stands for

@@ -203,17 +203,13 @@ func checkedMap(bind binder) binder {
 		if err != nil {
 			return nil, err
 		}
-		if key := bound.Result.Element(); holdsKind(key, types.MapKind) {
-			return nil, sqlerr.InvalidMapKeyType.New("The key of a map cannot be or hold a map, as %s does.", key.SQL())
+		if key := bound.Result.Element(); key.Holds(types.MapKind) || key.Holds(types.VariantKind) {
+			return nil, sqlerr.InvalidMapKeyType.New("The key of a map cannot be or hold a map or a variant, as %s does.", key.SQL())
 		}
 		bound.MayFail = true
 		bound.NewKernel = followedBy(bound.NewKernel, signature{}.scalar(request.Settings, checkKeys).NewKernel)
 		return bound, nil
 	}
-}
-
-func holdsKind(t types.Type, kind types.Kind) bool {
-	return t.Kind == kind || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsKind(f.Type, kind) })
 }
 
 // unify casts every stride-th argument from first on to their common type, and returns it as a field.

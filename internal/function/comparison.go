@@ -113,9 +113,12 @@ func sameShape(x, y types.Type) bool {
 }
 
 func withAllNullable(t types.Type) types.Type {
+	if t.Kind == types.VariantKind {
+		return t
+	}
 	t.Fields = slices.Clone(t.Fields)
 	for i, field := range t.Fields {
-		t.Fields[i].Type, t.Fields[i].Nullable = withAllNullable(field.Type), true
+		t.Fields[i].Type, t.Fields[i].Nullable = withAllNullable(field.Type), t.Kind != types.MapKind || i > 0
 	}
 	return t
 }

@@ -73,7 +73,7 @@ func TestExamplesOnColumns(t *testing.T) {
 
 func needsConstant(err error) bool {
 	failure, ok := errors.AsType[*sqlerr.Error](err)
-	return ok && strings.Contains(failure.Class.Name, "FOLDABLE")
+	return ok && (strings.Contains(failure.Class.Name, "FOLDABLE") || failure.Class == sqlerr.SchemaNotLiteral || failure.Class == sqlerr.OptionsNotAMap)
 }
 
 var (

@@ -49,6 +49,9 @@ type Definition struct {
 	BindAggregate func(*Request) (*Aggregate, error)
 	// Lambdas is set for a higher-order function.
 	Lambdas *Lambdas
+	// TypeArgument, unless zero, is the place of a constant string that names a type.
+	// A Request has an empty array of that type there.
+	TypeArgument int
 }
 
 // Example is an expression for the manual, with its value cast to a string. A test runs each.

@@ -34,9 +34,11 @@ func hashing(result types.Type, hash func([]byte, uint64) uint64) binder {
 	return returns(result, AnyParam, AnyParam).variadic().onNulls().resolving(func(r *Request, bound *Scalar) error {
 		for _, t := range bound.Args {
 			switch {
-			case holdsKind(t, types.MapKind):
+			case t.Holds(types.VariantKind):
+				return sqlerr.HashOfVariant.New("`%s` cannot take a variant.", r.Name)
+			case t.Holds(types.MapKind):
 				return sqlerr.HashOfMap.New("`%s` cannot take a map, since equal maps may differ in order.", r.Name)
-			case holdsKind(t, types.CalendarKind):
+			case t.Holds(types.CalendarKind):
 				return sqlerr.Unsupported.New("`%s` of a calendar interval is not supported.", r.Name)
 			}
 		}

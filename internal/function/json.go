@@ -8,22 +8,21 @@ import (
 )
 
 func init() {
-	define("to_json", "Returns a struct, array or map as JSON. A second argument is a map of options.", bindToJSON,
+	define("to_json", "Returns a struct, array, map or variant as JSON. A second argument is a map of options.", bindToJSON,
 		Example{`to_json(named_struct('a', 1, 'b', 'x"y', 'c', NULL, 'd', array(1.5, NULL)))`, `{"a":1,"b":"x\"y","d":[1.5,null]}`},
 		Example{"to_json(map('at', TIMESTAMP '2015-08-26 01:02:03'))", `{"at":"2015-08-26T01:02:03.000Z"}`})
 	define("get_json_object", "Returns what a path finds in a JSON document, or NULL if nothing or the JSON is not valid.",
 		returns(types.String, StringParam, StringParam).orNull().binary(getJSONObject),
 		Example{`get_json_object('{"a":[{"b":"x"},{"b":2.50}]}', '$.a[*].b')`, `["x",2.5]`}, Example{`get_json_object('{"a":"b"}', '$.a')`, "b"})
-	document := exactly(0, "STRING", func(t types.Type) bool { return t.Kind == types.StringKind })
 	define("json_array_length", "Returns the number of elements of a JSON array, and NULL for anything else.",
-		returns(types.Int, StringParam).orNull().resolving(document).unary(func(r *runner, s string) (count int32) {
+		returns(types.Int, StringParam).orNull().resolving(takesString).unary(func(r *runner, s string) (count int32) {
 			if !text.JSONMembers(bytesOf(s), '[', func([]byte) { count++ }) {
 				return r.null[int32]()
 			}
 			return count
 		}), Example{"json_array_length('[1, [2, 3]]')", "2"})
 	define("json_object_keys", "Returns the names in a JSON object, and NULL for anything else.",
-		returns(types.Array(types.String, true), StringParam).orNull().resolving(document).appending(func(r *runner, row int, names *vector.Vector) {
+		returns(types.Array(types.String, true), StringParam).orNull().resolving(takesString).appending(func(r *runner, row int, names *vector.Vector) {
 			if !text.JSONMembers(bytesOf(r.stringAt(0, row)), '{', func(name []byte) { names.AppendValue(text.Borrow(name)) }) {
 				r.null[bool]()
 			}
@@ -45,27 +44,6 @@ func getJSONObject(r *runner, document, source string) string {
 	return r.null[string]()
 }
 
-// options returns a constant map of strings, if the call has that argument.
-func (r *Request) options(arg int) (map[string]string, error) {
-	if arg >= len(r.Args) {
-		return nil, nil
-	}
-	entries, ok := r.Args[arg].Value.([]vector.Entry)
-	if !ok {
-		return nil, sqlerr.OptionsNotAMap.New("The options of `%s` must be a constant `map(...)`.", r.Name)
-	}
-	options := map[string]string{}
-	for _, entry := range entries {
-		name, isName := entry.Key.(string)
-		value, isValue := entry.Value.(string)
-		if !isName || !isValue {
-			return nil, sqlerr.OptionsNotStrings.New("The options of `%s` must be strings.", r.Name)
-		}
-		options[name] = value
-	}
-	return options, nil
-}
-
 func bindToJSON(r *Request) (*Scalar, error) {
 	if err := r.CheckCount(1, 2); err != nil {
 		return nil, err
@@ -75,20 +53,17 @@ func bindToJSON(r *Request) (*Scalar, error) {
 		return nil, err
 	}
 	t := r.Args[0].Type
-	if !t.Nested() {
-		return nil, sqlerr.InvalidJSONSchema.New("`to_json` takes a struct, array or map, not %s.", t.SQL())
+	if !t.Nested() && t.Kind != types.NullKind {
+		return nil, sqlerr.InvalidJSONSchema.New("`to_json` takes a struct, array, map or variant, not %s.", t.SQL())
 	}
-	format, err := text.NewJSONFormat(r.Settings.TimeZone, options)
+	format, err := text.NewJSONFormat(r.Settings, options)
 	if err != nil {
-		return nil, err
-	}
-	if _, err := format.NewWriter(t); err != nil {
 		return nil, err
 	}
 	return returns(types.String, AnyParam, AnyParam).optional(nil).batch(func(r *runner) {
 		state := r.state[jsonOutput]()
 		if state.writer == nil {
-			state.writer, r.err = format.NewWriter(t)
+			state.writer = format.NewWriter(t)
 		}
 		state.writer.Load(r.Args[0])
 		r.fill(r.Out.Values[vector.View](), func(row int) vector.View { return state.write(r, row) })

@@ -222,7 +222,7 @@ func quantifier(decisive bool) binder {
 			})
 		}
 		for row, result := range results {
-			if unknown[row] && result != decisive {
+			if unknown[row] && result != decisive && !(decisive && r.settings.ExistsIsNeverUnknown) {
 				r.Out.SetNull(row)
 			}
 		}

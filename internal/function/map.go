@@ -32,8 +32,17 @@ func init() {
 		checkedMap(signature{params: []Parameter{ArrayParam}}.orNull().resolving(resolveEntries).appending(mapFromEntries)),
 		Example{"map_from_entries(array(struct(1, 'a'), struct(2, 'b')))", "{1 -> a, 2 -> b}"})
 	define("map_concat", "Returns the entries of all the maps.",
-		checkedMap(returns(types.Map(types.String, types.String, false), MapParam).variadic().resolving(resolveConcatenation).appending(concatenateElements)),
+		checkedMap(returns(types.Map(types.String, types.String, false), AnyParam).variadic().resolving(allMaps).resolving(resolveConcatenation).appending(concatenateElements)),
 		Example{"map_concat(map(1, 'a'), map(2, 'b'))", "{1 -> a, 2 -> b}"})
+}
+
+func allMaps(r *Request, _ *Scalar) error {
+	for i, arg := range r.Args {
+		if arg.Type.Kind != types.MapKind {
+			return sqlerr.ConcatenatedMapsTypes.New("Argument %d of `map_concat` must be a map, but it is %s.", i+1, arg.Type.SQL())
+		}
+	}
+	return nil
 }
 
 func resolveMap(r *Request, bound *Scalar) error {
@@ -68,7 +77,7 @@ func mapEntries(r *runner) {
 
 func mapFromArrays(r *runner, row int, _ *vector.Vector) {
 	if keys, values := r.span(0, row).Len, r.span(1, row).Len; keys != values {
-		r.fail[bool](sqlerr.InvalidParameter, "`map_from_arrays` was given %d keys but %d values.", keys, values)
+		r.fail[bool](sqlerr.MapSidesDiffer, "`map_from_arrays` was given %d keys but %d values.", keys, values)
 		return
 	}
 	for i, part := range r.Out.Children() {

@@ -9,7 +9,7 @@ type JSONFields struct{ cursor jsonCursor }
 // a string, or else compact JSON. It reports whether the document is a valid object.
 func (f *JSONFields) Read(document []byte, wanted func(name []byte) bool, take func(value []byte)) bool {
 	c := &f.cursor
-	*c = jsonCursor{scanner: scanner{rest: document}, out: c.out, unescaped: c.unescaped}
+	*c = jsonCursor{JSONSyntax: pathSyntax, scanner: scanner{rest: document}, out: c.out, unescaped: c.unescaped}
 	if c.peek() != '{' {
 		return false
 	}

@@ -5,59 +5,33 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 	"unsafe"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/variant"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
 // JSONFormat holds the options of to_json and of JSON files. It is immutable.
 type JSONFormat struct {
-	location  *time.Location
-	keepNulls bool
-	patterns  map[types.Kind]*Pattern
+	location *time.Location
+	times    TimeFormats
+	// dropNulls leaves out the fields of structs that are NULL.
+	dropNulls, pretty, asciiOnly bool
 }
 
-// NewJSONFormat reads Spark's options, whose names have any case. As in Spark,
-// those that do not concern writing are passed over.
-func NewJSONFormat(location *time.Location, options map[string]string) (*JSONFormat, error) {
-	f := &JSONFormat{location: location, patterns: map[types.Kind]*Pattern{}}
-	sources := map[types.Kind]string{types.DateKind: "yyyy-MM-dd",
-		types.TimestampKind: "yyyy-MM-dd'T'HH:mm:ss.SSSXXXXX", types.TimestampNTZKind: "yyyy-MM-dd'T'HH:mm:ss.SSS"}
-	for name, value := range options {
-		ok := true
-		switch strings.ToLower(name) {
-		case "dateformat":
-			sources[types.DateKind] = value
-		case "timestampformat":
-			sources[types.TimestampKind] = value
-		case "timestampntzformat":
-			sources[types.TimestampNTZKind] = value
-		case "timezone":
-			f.location, ok = civil.LoadLocation(value)
-		case "ignorenullfields":
-			f.keepNulls, ok = strings.EqualFold(value, "false"), isOneOf([]byte(value), "true", "false")
-		case "pretty", "locale", "writenonasciicharacterascodepoint":
-			if !isOneOf([]byte(value), "false", "en-US") {
-				return nil, sqlerr.Unsupported.New("The JSON option %s=%s is not supported.", name, value)
-			}
-		}
-		if !ok {
-			return nil, sqlerr.InvalidOption.New("'%s' is not a valid value of the JSON option %s.", value, name)
-		}
+// NewJSONFormat reads Spark's options. As in Spark, those that do not concern writing are passed over.
+func NewJSONFormat(settings *conf.Settings, options Options) (f *JSONFormat, err error) {
+	f = &JSONFormat{location: settings.TimeZone, dropNulls: !settings.JSONKeepsNulls}
+	if f.times, err = NewTimeFormats(options, false); err != nil {
+		return nil, err
 	}
-	for kind, source := range sources {
-		var err error
-		if f.patterns[kind], err = CompilePattern(source, false); err != nil {
-			return nil, err
-		}
-	}
-	return f, nil
+	return f, options.Flags(map[string]*bool{"ignoreNullFields": &f.dropNulls, "pretty": &f.pretty, "writeNonAsciiCharacterAsCodePoint": &f.asciiOnly})
 }
 
 // JSONWriter writes values of one type with the bytes that Spark gives them. It
@@ -73,24 +47,20 @@ type JSONWriter struct {
 	vector  *vector.Vector
 	nulls   []bool
 	strings []vector.View // nil unless the type is STRING
+
+	compact, open []byte // for relayout
 }
 
 // NewWriter returns a writer for values of a type.
-func (f *JSONFormat) NewWriter(t types.Type) (*JSONWriter, error) {
-	if t.Kind == types.MapKind && (t.Element().Nested() || t.Element().Kind == types.BinaryKind) {
-		return nil, sqlerr.Unsupported.New("Writing a map with %s keys as JSON is not supported.", t.Element().SQL())
-	}
-	w := &JSONWriter{format: f, zone: civil.NewZone(f.location)}
+func (f *JSONFormat) NewWriter(t types.Type) *JSONWriter {
+	w := &JSONWriter{format: f, zone: f.times.NewZone(f.location)}
 	for _, field := range t.Fields {
-		part, err := f.NewWriter(field.Type)
-		if err != nil {
-			return nil, err
-		}
+		part := f.NewWriter(field.Type)
 		part.key = append(AppendJSONString([]byte{','}, []byte(field.Name)), ':')
 		copy(part.shortKey[:], part.key)
 		w.parts = append(w.parts, *part)
 	}
-	return w, nil
+	return w
 }
 
 // Load names the flat vector whose rows Append writes.
@@ -106,6 +76,13 @@ func (w *JSONWriter) Load(v *vector.Vector) {
 
 // Append appends one row.
 func (w *JSONWriter) Append(dst []byte, row int) []byte {
+	if w.format.pretty || w.format.asciiOnly {
+		return w.relayout(w.appendCompact(dst, row), len(dst))
+	}
+	return w.appendCompact(dst, row)
+}
+
+func (w *JSONWriter) appendCompact(dst []byte, row int) []byte {
 	if w.nulls != nil && w.nulls[row] {
 		return append(dst, "null"...)
 	}
@@ -118,12 +95,11 @@ func (w *JSONWriter) Append(dst []byte, row int) []byte {
 		return AppendJSONString(dst, w.strings[row].Bytes())
 	case types.BinaryKind:
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Values[vector.View]()[row].Bytes()), '"')
-	case types.DateKind:
-		return w.appendDatetime(dst, v.Integer(row)*civil.Day, civil.UTC)
-	case types.TimestampNTZKind:
-		return w.appendDatetime(dst, v.Integer(row), civil.UTC)
-	case types.TimestampKind:
-		return w.appendDatetime(dst, v.Integer(row), w.zone)
+	case types.DateKind, types.TimestampKind, types.TimestampNTZKind:
+		var buffer [64]byte
+		return AppendJSONString(dst, w.format.times.Append(buffer[:0], v, row, w.zone))
+	case types.VariantKind:
+		return AppendVariant(dst, variant.At(v, row), w.zone)
 	case types.FloatKind:
 		return w.appendPrinted(dst, row, !isFinite(float64(v.Values[float32]()[row])))
 	case types.DoubleKind:
@@ -141,15 +117,6 @@ func (w *JSONWriter) appendPrinted(dst []byte, row int, quoted bool) []byte {
 		return append(printer.Append(append(dst, '"'), w.vector, row), '"')
 	}
 	return printer.Append(dst, w.vector, row)
-}
-
-func (w *JSONWriter) appendDatetime(dst []byte, instant int64, zone *civil.Zone) []byte {
-	var buffer [64]byte
-	printed, ok := w.format.patterns[w.vector.Type.Kind].Append(buffer[:0], instant, zone)
-	if !ok {
-		panic(UnknownZoneName(zone))
-	}
-	return AppendJSONString(dst, printed)
 }
 
 // UnknownZoneName returns the error for when Pattern.Append fails.
@@ -172,7 +139,7 @@ func (w *JSONWriter) appendCollection(dst []byte, span vector.Span) []byte {
 		if dst = append(dst, ','); len(w.parts) == 2 {
 			dst = append(w.parts[0].appendMapKey(dst, e), ':')
 		}
-		dst = values.Append(dst, e)
+		dst = values.appendCompact(dst, e)
 	}
 	if len(w.parts) == 2 {
 		return closeList(dst, start, '{', '}')
@@ -180,15 +147,33 @@ func (w *JSONWriter) appendCollection(dst []byte, span vector.Span) []byte {
 	return closeList(dst, start, '[', ']')
 }
 
-// appendMapKey writes dates and the like as the numbers that they are stored as, like Spark.
 func (w *JSONWriter) appendMapKey(dst []byte, row int) []byte {
-	switch kind := w.vector.Type.Kind; {
-	case kind == types.StringKind:
-		return w.Append(dst, row)
-	case kind >= types.DateKind && kind <= types.DayTimeKind:
-		return append(strconv.AppendInt(append(dst, '"'), w.vector.Integer(row), 10), '"')
+	if w.strings != nil {
+		return AppendJSONString(dst, w.strings[row].Bytes())
 	}
-	return w.appendPrinted(dst, row, true)
+	w.compact = appendStored(w.compact[:0], w.vector, row)
+	return AppendJSONString(dst, w.compact)
+}
+
+// appendStored writes a key as Spark holds it: dates and the like as numbers, and a struct as a list.
+func appendStored(dst []byte, v *vector.Vector, row int) []byte {
+	switch start, kind := len(dst), v.Type.Kind; {
+	case v.IsNull(row):
+	case kind == types.StructKind:
+		for _, field := range v.Children() {
+			dst = appendStored(append(dst, ','), field, row)
+		}
+		return closeList(dst, start, '[', ']')
+	case kind == types.ArrayKind:
+		span := v.Values[vector.Span]()[row]
+		for e := range span.Len {
+			dst = appendStored(append(dst, ','), v.Children()[0], int(span.Offset+e))
+		}
+		return closeList(dst, start, '[', ']')
+	case kind >= types.DateKind && kind <= types.DayTimeKind:
+		return strconv.AppendInt(dst, v.Integer(row), 10)
+	}
+	return Printer{Scientific: true}.Append(dst, v, row)
 }
 
 func (w *JSONWriter) appendObject(dst []byte, row int) []byte {
@@ -196,13 +181,13 @@ func (w *JSONWriter) appendObject(dst []byte, row int) []byte {
 	for i := range w.parts {
 		part := &w.parts[i]
 		if part.nulls != nil && part.nulls[row] {
-			if w.format.keepNulls {
+			if !w.format.dropNulls {
 				dst = append(append(dst, part.key...), "null"...)
 			}
 			continue
 		}
 		if part.strings == nil {
-			dst = part.Append(append(dst, part.key...), row)
+			dst = part.appendCompact(append(dst, part.key...), row)
 			continue
 		}
 		// A string is copied in whole words, and written again if one of them needs care.
@@ -289,14 +274,17 @@ func AppendJSONString(dst, b []byte) []byte {
 	return append(append(dst, b[plain:]...), '"')
 }
 
-// AppendValidUTF8 appends b with U+FFFD for each broken or unfinished character.
+// AppendValidUTF8 appends b with U+FFFD for each sequence that is not UTF-8,
+// counted as Java does: the longest start of a character is one sequence.
 func AppendValidUTF8(dst, b []byte) []byte {
 	for len(b) > 0 {
-		c, size := utf8.DecodeRune(b)
-		for c == utf8.RuneError && size < len(b) && !utf8.FullRune(b[:size+1]) {
-			size++
+		r, size := utf8.DecodeRune(b)
+		if r == utf8.RuneError && size == 1 {
+			for size < len(b) && (!utf8.FullRune(b[:size+1]) || b[0] == 0xed && size < 3 && !utf8.RuneStart(b[size])) {
+				size++
+			}
 		}
-		dst, b = utf8.AppendRune(dst, c), b[size:]
+		dst, b = utf8.AppendRune(dst, r), b[size:]
 	}
 	return dst
 }

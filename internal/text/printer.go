@@ -5,6 +5,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/variant"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
@@ -59,6 +60,8 @@ func (p Printer) Append(dst []byte, v *vector.Vector, row int) []byte {
 		return AppendInterval(dst, v.Integer(row), v.Type)
 	case types.CalendarKind:
 		return AppendCalendarInterval(dst, v.Values[types.CalendarInterval]()[row])
+	case types.VariantKind:
+		return AppendVariant(dst, variant.At(v, row), p.Zone)
 	case types.ArrayKind:
 		return append(p.appendElements(append(dst, '['), v, row), ']')
 	case types.MapKind:

@@ -12,6 +12,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/variant"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 	"github.com/carbidesql/carbide/internal/text/civil"
@@ -116,7 +117,7 @@ func noteNulls(field *types.Field, from arrow.Array) {
 	if field.Type.Kind == types.MapKind && parts[0].NullN() > 0 {
 		panic("a map has a NULL key")
 	}
-	for i := range field.Type.Fields {
+	for i := 0; i < len(field.Type.Fields) && field.Type.Kind != types.VariantKind; i++ {
 		noteNulls(&field.Type.Fields[i], parts[i])
 	}
 }
@@ -129,7 +130,7 @@ func (r Record) Read(out *vector.Vector, column, first, end int) (err error) {
 	defer recoverMalformed(&err)
 	out.Reset(end - first)
 	fill(out, 0, r.batch.Column(column), first, end-first)
-	return nil
+	return variant.Check(out)
 }
 
 // fill copies count rows of an array, from first on, to the rows of v from at on.

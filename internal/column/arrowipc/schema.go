@@ -43,12 +43,19 @@ func arrowType(t types.Type, zone string) arrow.DataType {
 		mapType := arrow.MapOf(arrowType(t.Fields[0].Type, zone), value.Type)
 		mapType.SetItemNullable(value.Nullable)
 		return mapType
+	case types.VariantKind:
+		parts := structFields(t.Fields, zone)
+		parts[1].Metadata = arrow.NewMetadata([]string{variantMark}, []string{"true"})
+		return arrow.StructOf(parts...)
 	case types.StructKind:
 		return arrow.StructOf(structFields(t.Fields, zone)...)
 	default:
 		return plainTypes[t.Kind]
 	}
 }
+
+// variantMark, on its second field, tells a variant from a struct.
+const variantMark = "variant"
 
 var plainTypes = [...]arrow.DataType{
 	types.NullKind: arrow.Null, types.BooleanKind: arrow.FixedWidthTypes.Boolean,
@@ -111,6 +118,9 @@ func engineType(from arrow.DataType) (types.Type, error) {
 		}
 	case *arrow.StructType:
 		fields, err := engineFields(t.Fields())
+		if types.Struct(fields...).Equal(types.Struct(types.Variant.Fields...)) && t.Field(1).Metadata.FindKey(variantMark) >= 0 {
+			return types.Variant, err
+		}
 		return types.Struct(fields...), err
 	case *arrow.MapType:
 		fields, err := engineFields([]arrow.Field{t.KeyField(), t.ItemField()})

@@ -127,6 +127,11 @@ func (t Type) Numeric() bool { return t.Kind >= ByteKind && t.Kind <= DoubleKind
 // Nested reports whether t has parts: it is an array, a map, a struct or a variant.
 func (t Type) Nested() bool { return t.Kind >= ArrayKind }
 
+// Holds reports whether t, or any part of it, is of a kind.
+func (t Type) Holds(kind Kind) bool {
+	return t.Kind == kind || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Holds(kind) })
+}
+
 // Orderable reports whether values of t can be sorted.
 func (t Type) Orderable() bool {
 	return t.Kind != MapKind && t.Kind != CalendarKind && t.Kind != VariantKind &&
@@ -135,5 +140,5 @@ func (t Type) Orderable() bool {
 
 // HasMap reports whether the type is a map or holds one at any depth.
 func (t Type) HasMap() bool {
-	return t.Kind == MapKind || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.HasMap() })
+	return t.Holds(MapKind)
 }

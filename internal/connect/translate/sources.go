@@ -56,7 +56,7 @@ func SplitPath(options map[string]string) (path string, others map[string]string
 }
 
 func parseSchema(text string) []types.Field {
-	t := must(ParseType(text))
+	t := must(parser.ParseTypeText(text))
 	if t.Kind != types.StructKind {
 		return []types.Field{{Name: "value", Type: t, Nullable: true}}
 	}

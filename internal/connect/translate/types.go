@@ -1,8 +1,6 @@
 package translate
 
 import (
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
@@ -53,6 +51,8 @@ func DataType(t types.Type) *pb.DataType {
 		}}
 	case types.CalendarKind:
 		d.Kind = &pb.DataType_CalendarInterval_{CalendarInterval: &pb.DataType_CalendarInterval{}}
+	case types.VariantKind:
+		d.Kind = &pb.DataType_Variant_{Variant: &pb.DataType_Variant{}}
 	case types.ArrayKind:
 		d.Kind = &pb.DataType_Array_{Array: &pb.DataType_Array{ElementType: DataType(t.Element()), ContainsNull: t.Fields[0].Nullable}}
 	case types.MapKind:
@@ -78,7 +78,7 @@ const binaryCollation = "UTF8_BINARY"
 var plainTypes = map[string]types.Type{
 	"null": types.Null, "boolean": types.Boolean, "byte": types.Byte, "short": types.Short, "integer": types.Int,
 	"long": types.Long, "float": types.Float, "double": types.Double, "binary": types.Binary, "date": types.Date,
-	"timestamp": types.Timestamp, "timestamp_ntz": types.TimestampNTZ, "calendar_interval": types.Calendar,
+	"timestamp": types.Timestamp, "timestamp_ntz": types.TimestampNTZ, "calendar_interval": types.Calendar, "variant": types.Variant,
 }
 
 func engineType(d *pb.DataType) types.Type {
@@ -105,7 +105,7 @@ func engineType(d *pb.DataType) types.Type {
 			return types.Field{Name: field.GetName(), Type: engineType(field.GetDataType()), Nullable: field.GetNullable(), Metadata: metadata(field.GetMetadata())}
 		})...)
 	case *pb.DataType_Unparsed_:
-		return must(ParseType(kind.Unparsed.GetDataTypeString()))
+		return must(parser.ParseTypeText(kind.Unparsed.GetDataTypeString()))
 	}
 	t, ok := plainTypes[Chosen(d, "kind")]
 	if !ok {
@@ -145,80 +145,4 @@ func intervalType(full types.Type, start, end *int32) types.Type {
 		panic(invalid("an interval cannot go from field %d to %d", from, to))
 	}
 	return types.Type{Kind: full.Kind, From: full.From + types.IntervalUnit(from), To: full.From + types.IntervalUnit(to)}
-}
-
-// ParseType reads a type in any form that clients send: columns or a type in
-// SQL, or Spark's JSON.
-func ParseType(text string) (types.Type, error) {
-	if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, `"`) {
-		var parsed jsonType
-		if err := json.Unmarshal([]byte(text), &parsed); err != nil {
-			return types.Null, invalid("a data type cannot be read: %w", err)
-		}
-		return parsed.Type, nil
-	}
-	fields, err := parser.ParseSchema(text)
-	if err == nil {
-		return types.Struct(fields...), nil
-	}
-	if t, typeErr := parser.ParseType(text); typeErr == nil {
-		return t, nil
-	}
-	return types.Null, err
-}
-
-// maxJSONDepth allows a few hundred levels of nested types.
-const maxJSONDepth = 1000
-
-// jsonType is a type as Spark writes it in JSON: a name, or an object for a nested one.
-type jsonType struct{ types.Type }
-
-// UnmarshalJSONFrom implements json.UnmarshalerFrom.
-func (t *jsonType) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
-	if decoder.StackDepth() > maxJSONDepth {
-		return unsupported("A type nested this deeply")
-	}
-	if decoder.PeekKind() == '"' {
-		var name string
-		if err := json.UnmarshalDecode(decoder, &name); err != nil {
-			return err
-		}
-		t.Type, err = parser.ParseType(name)
-		return err
-	}
-	var nested struct {
-		Type   string `json:"type"`
-		Fields []struct {
-			Name     string         `json:"name"`
-			Type     jsonType       `json:"type"`
-			Nullable *bool          `json:"nullable"`
-			Metadata jsontext.Value `json:"metadata"`
-		} `json:"fields"`
-		ElementType       jsonType `json:"elementType"`
-		ContainsNull      bool     `json:"containsNull"`
-		KeyType           jsonType `json:"keyType"`
-		ValueType         jsonType `json:"valueType"`
-		ValueContainsNull bool     `json:"valueContainsNull"`
-	}
-	if err := json.UnmarshalDecode(decoder, &nested); err != nil {
-		return err
-	}
-	switch nested.Type {
-	case "array":
-		t.Type = types.Array(nested.ElementType.Type, nested.ContainsNull)
-	case "map":
-		t.Type = types.Map(nested.KeyType.Type, nested.ValueType.Type, nested.ValueContainsNull)
-	case "struct":
-		t.Type = types.Struct()
-		for _, field := range nested.Fields {
-			parsed := types.Field{Name: field.Name, Type: field.Type.Type, Nullable: valueOr(field.Nullable, true), Metadata: metadata(string(field.Metadata))}
-			if collations, _ := parsed.MetaAs[map[string]string]("__COLLATIONS"); len(collations) > 0 {
-				return unsupported("The collation of " + field.Name)
-			}
-			t.Fields = append(t.Fields, parsed)
-		}
-	default:
-		return unsupported("The data type " + nested.Type)
-	}
-	return nil
 }

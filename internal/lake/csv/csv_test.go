@@ -179,20 +179,20 @@ func TestIndexKernelsAgree(t *testing.T) {
 	}
 }
 
-// FuzzRead checks the indexed reader against dialect.split, line by line.
+// FuzzRead checks the indexed reader against dialect.Split, line by line.
 func FuzzRead(f *testing.F) {
 	f.Add("a,\"b,c\",d\r\n\"e\\\"\",,\"\"\n", uint8(0), uint8(5))
 	f.Add("a:::b::\"::\"\n\"x\"\"\" ::y", uint8(3), uint8(0))
 	f.Add("\xff,\"\n \n1.5,2020-01-01", uint8(1), uint8(1))
-	f.Fuzz(func(t *testing.T, text string, variant, size uint8) {
-		text = "x" + text // no byte order mark
+	f.Fuzz(func(t *testing.T, contents string, variant, size uint8) {
+		contents = "x" + contents // no byte order mark
 		given := options{"sep": []string{",", "::", "\t"}[variant/2%3], "escape": []string{`\`, `"`}[variant%2], "inferSchema": "true"}
 		format, err := newFormat(files.NewOptions(given), false)
 		laketest.Must(t, err)
 		format.Sizes = lines.Sizes{Split: int(size), Chunk: int(size / 2)}
 		var want []string
-		for _, line := range sampleLines(lines.AppendRepaired(nil, []byte(text+"\n"))) {
-			fields, _ := format.split(line)
+		for _, line := range sampleLines(text.AppendValidUTF8(nil, []byte(contents+"\n"))) {
+			fields, _ := format.Dialect.Split(line)
 			fields = append(fields, "", "")[:3]
 			for i := range fields {
 				if fields[i] == "" {
@@ -201,7 +201,7 @@ func FuzzRead(f *testing.F) {
 			}
 			want = append(want, strings.Join(fields, "|"))
 		}
-		path := laketest.File(t, text)
+		path := laketest.File(t, contents)
 		table, err := laketest.Open(t, format, path, "a string, b string, c string", nil)
 		laketest.Must(t, err)
 		request := laketest.Request(t, table)
@@ -211,7 +211,7 @@ func FuzzRead(f *testing.F) {
 		if table, err = laketest.Open(t, format, path, "", nil); err == nil {
 			_, err = laketest.Rows(t, table, laketest.Request(t, table))
 		}
-		guessed, guessErr := guess(t, options{"a": text})
+		guessed, guessErr := guess(t, options{"a": contents})
 		if guessErr == nil {
 			_, guessErr = laketest.Rows(t, guessed, laketest.Request(t, guessed))
 		}

@@ -7,11 +7,13 @@ import (
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/lines"
+	"github.com/carbidesql/carbide/internal/text"
 	"github.com/carbidesql/carbide/internal/text/civil"
+	"github.com/carbidesql/carbide/internal/text/csvtext"
 )
 
-// record is a line whose fields end at the marks from first on.
-type record struct{ start, first, fields uint32 }
+// located is a line whose fields end at the marks from first on.
+type located struct{ start, first, fields uint32 }
 
 // decoder implements lines.Decoder.
 type decoder struct {
@@ -30,35 +32,35 @@ type decoder struct {
 	// escaped says whether the chunk has an escape other than the quote.
 	escaped bool
 	// flaw is the first in the quoting of the chunk, which the line at flawAt has.
-	flaw   quoting
+	flaw   csvtext.Quoting
 	flawAt uint32
 
 	headerAhead bool
 	// nextLine counts breaks; it starts at nextByte, and its marks at nextMark.
 	nextLine           int
 	nextByte, nextMark uint32
-	records            []record
+	records            []located
 	cells              []cell
 }
 
 func newDecoder(account *memory.Account, f *format, width int, settings *conf.Settings) *decoder {
-	return &decoder{format: f, account: account, zone: civil.NewZone(settings.TimeZone), width: uint32(width)}
+	return &decoder{format: f, account: account, zone: f.Times.NewZone(settings.TimeZone), width: uint32(width)}
 }
 
 func (d *decoder) Begin(split lines.Split) { d.headerAhead = d.header && split.Start == 0 }
 
 func (d *decoder) Load(chunk []byte) error {
-	d.build(d.account, kernels, chunk, d.separator[0], d.quote)
+	d.build(d.account, kernels, chunk, d.Separator[0], d.Quote)
 	if d.wide && !utf8.Valid(chunk) {
 		if d.guess {
 			return notUTF8(chunk)
 		}
 		d.repaired = d.account.Reuse(d.repaired, len(chunk)*utf8.RuneLen(utf8.RuneError))
-		chunk = lines.AppendRepaired(d.repaired[:0], chunk)
-		d.build(d.account, kernels, chunk, d.separator[0], d.quote)
+		chunk = text.AppendValidUTF8(d.repaired[:0], chunk)
+		d.build(d.account, kernels, chunk, d.Separator[0], d.Quote)
 	}
-	d.escaped = d.quoted && d.escape != d.quote && d.escape != none && bytes.IndexByte(chunk, d.escape) >= 0
-	d.chunk, d.flaw, d.nextLine, d.nextByte, d.nextMark = chunk, wellQuoted, 0, 0, 0
+	d.escaped = d.quoted && d.Escape != d.Quote && d.Escape != csvtext.None && bytes.IndexByte(chunk, d.Escape) >= 0
+	d.chunk, d.flaw, d.nextLine, d.nextByte, d.nextMark = chunk, csvtext.WellQuoted, 0, 0, 0
 	return nil
 }
 
@@ -66,10 +68,10 @@ func (d *decoder) Next(faults []lines.Fault) int {
 	records := d.account.Reuse(d.records, len(faults))
 	chunk, marks, breaks := d.chunk, d.marks, d.breaks
 	line, start, first, n := d.nextLine, d.nextByte, d.nextMark, 0
-	unusual := d.quoted || len(d.separator) > 1 || d.guess
+	unusual := d.quoted || len(d.Separator) > 1 || d.guess
 	for ; line < len(breaks) && n < len(records); line++ {
 		last := breaks[line]
-		end, r := marks[last], record{start, first, last + 1 - first}
+		end, r := marks[last], located{start, first, last + 1 - first}
 		start, first = end+1, last+1
 		if chunk[r.start] <= ' ' && lines.Blank(chunk[r.start:end]) {
 			continue
@@ -93,24 +95,24 @@ func (d *decoder) Next(faults []lines.Fault) int {
 }
 
 // emptyRow reports whether a record is only separators, as spreadsheets save an empty row.
-func (d *decoder) emptyRow(r record) bool {
+func (d *decoder) emptyRow(r located) bool {
 	return d.marks[r.first+r.fields-1]-r.start == r.fields-1
 }
 
 // dropFalseMarks takes out of a record's marks those that lie within quotes or
 // are only part of a separator, and returns how many are left.
-func (d *decoder) dropFalseMarks(r record) uint32 {
-	if !d.quoted && len(d.separator) == 1 {
+func (d *decoder) dropFalseMarks(r located) uint32 {
+	if !d.quoted && len(d.Separator) == 1 {
 		return r.fields
 	}
 	marks := d.marks[r.first : r.first+r.fields]
 	line := d.chunk[:marks[len(marks)-1]]
 	kept, next := 0, 0
-	for start := int(r.start); ; start += len(d.separator) {
-		if start += d.indent(line[start:]); start < len(line) && line[start] == d.quote {
+	for start := int(r.start); ; start += len(d.Separator) {
+		if start += d.Indent(line[start:]); start < len(line) && line[start] == d.Quote {
 			start += d.quotedLength(line[start:], r)
 		}
-		for int(marks[next]) < start || len(d.separator) > 1 && next < len(marks)-1 && !d.separatorAt(line, int(marks[next])) {
+		for int(marks[next]) < start || len(d.Separator) > 1 && next < len(marks)-1 && !d.SeparatorAt(line, int(marks[next])) {
 			next++
 		}
 		marks[kept], start = marks[next], int(marks[next])
@@ -121,14 +123,14 @@ func (d *decoder) dropFalseMarks(r record) uint32 {
 }
 
 // quotedLength returns the length of the quoted field that the rest of a line starts with.
-func (d *decoder) quotedLength(rest []byte, r record) int {
-	length := bytes.IndexByte(rest[1:], d.quote) + 2
-	if length > 1 && rest[length-2] != d.escape && (length == len(rest) || d.separatorAt(rest, length)) {
+func (d *decoder) quotedLength(rest []byte, r located) int {
+	length := bytes.IndexByte(rest[1:], d.Quote) + 2
+	if length > 1 && rest[length-2] != d.Escape && (length == len(rest) || d.SeparatorAt(rest, length)) {
 		return length
 	}
 	d.scratch = d.account.Reuse(d.scratch, len(rest))
-	_, length, flaw := d.unquote(d.scratch[:0], rest)
-	if d.flaw == wellQuoted {
+	_, length, flaw := d.Unquote(d.scratch[:0], rest)
+	if d.flaw == csvtext.WellQuoted {
 		d.flaw, d.flawAt = flaw, r.start
 	}
 	return length

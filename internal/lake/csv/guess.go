@@ -13,6 +13,8 @@ import (
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/lines"
 	"github.com/carbidesql/carbide/internal/text"
+	"github.com/carbidesql/carbide/internal/text/csvtext"
+	"github.com/carbidesql/carbide/internal/text/record"
 )
 
 const (
@@ -22,15 +24,15 @@ const (
 
 // fit is how well a dialect explains a sample.
 type fit struct {
-	dialect
+	csvtext.Dialect
 	// width is the commonest number of fields, and agreeing the lines that have it and are well quoted.
 	width, agreeing int
 }
 
-func fitOf(d dialect, sample [][]byte) fit {
-	best, counts := fit{dialect: d}, map[int]int{}
+func fitOf(d csvtext.Dialect, sample [][]byte) fit {
+	best, counts := fit{Dialect: d}, map[int]int{}
 	for _, line := range sample {
-		if fields, flaw := d.split(line); flaw == wellQuoted {
+		if fields, flaw := d.Split(line); flaw == csvtext.WellQuoted {
 			if counts[len(fields)]++; counts[len(fields)] >= best.agreeing {
 				best.width, best.agreeing = len(fields), counts[len(fields)]
 			}
@@ -58,8 +60,8 @@ func Guess(ctx context.Context, all []*files.File, options files.Options) (files
 	if err != nil {
 		return nil, all[0].Failed(err)
 	}
-	f.dialect, f.guess = best.dialect, true
-	header, _ := f.split(sample[0])
+	f.Dialect, f.guess = best.Dialect, true
+	header, _ := f.Dialect.Split(sample[0])
 	return f, files.Parallel(ctx, len(all), func(_, task int) error {
 		file := all[task]
 		head, err := lines.Head(ctx, file)
@@ -67,8 +69,8 @@ func Guess(ctx context.Context, all []*files.File, options files.Options) (files
 			return err
 		}
 		line := head[:bytes.IndexAny(head, "\r\n")]
-		if names, _ := f.split(line); !slices.Equal(names, header) {
-			return file.Failed(fmt.Errorf("its header is `%s`, but that of %s is `%s`", lines.Excerpt(line), all[0].Path, lines.Excerpt(sample[0])))
+		if names, _ := f.Dialect.Split(line); !slices.Equal(names, header) {
+			return file.Failed(fmt.Errorf("its header is `%s`, but that of %s is `%s`", record.Excerpt(line), all[0].Path, record.Excerpt(sample[0])))
 		}
 		return f.checkFooter(ctx, file)
 	})
@@ -77,18 +79,18 @@ func Guess(ctx context.Context, all []*files.File, options files.Options) (files
 func bestFit(sample [][]byte) (fit, error) {
 	var fits []fit
 	for _, separator := range separators {
-		d := dialect{separator: string(separator), quote: '"', escape: '"'}
-		gaps := bytes.Count(sample[0], []byte(d.separator))
-		d.spaced = gaps > 0 && bytes.Count(sample[0], []byte(d.separator+" ")) == gaps
+		d := csvtext.Dialect{Separator: string(separator), Quote: '"', Escape: '"'}
+		gaps := bytes.Count(sample[0], []byte(d.Separator))
+		d.Spaced = gaps > 0 && bytes.Count(sample[0], []byte(d.Separator+" ")) == gaps
 		// Spreadsheets double a quote; Spark puts a backslash before it.
 		candidate := fitOf(d, sample)
-		d.escape = '\\'
+		d.Escape = '\\'
 		if other := fitOf(d, sample); other.agreeing > candidate.agreeing {
 			candidate = other
 		}
 		fits = append(fits, candidate)
 	}
-	inHeader := func(f fit) bool { return bytes.Contains(sample[0], []byte(f.separator)) }
+	inHeader := func(f fit) bool { return bytes.Contains(sample[0], []byte(f.Separator)) }
 	best := fits[0]
 	if i := slices.IndexFunc(fits, inHeader); i >= 0 {
 		best = fits[i]
@@ -104,7 +106,7 @@ func bestFit(sample [][]byte) (fit, error) {
 		return best, nil
 	case len(fits) > 1 && fits[1].agreeing == len(sample):
 		return best, fmt.Errorf("both %q and %q divide all its lines evenly, so its separator is unclear. %s, such as `sep`",
-			fits[0].separator, fits[1].separator, withSpark)
+			fits[0].Separator, fits[1].Separator, withSpark)
 	default:
 		return fits[0], nil
 	}
@@ -114,17 +116,17 @@ func bestFit(sample [][]byte) (fit, error) {
 // at most one of its columns where a later line names all.
 func (f fit) checkHeader(sample [][]byte) error {
 	filled := func(line []byte) int {
-		fields, _ := f.split(line)
+		fields, _ := f.Dialect.Split(line)
 		return len(slices.DeleteFunc(fields, func(field string) bool { return strings.TrimSpace(field) == "" }))
 	}
-	first, _ := f.split(sample[0])
+	first, _ := f.Dialect.Split(sample[0])
 	// A table saved with its index has a first column without a name.
 	padded := f.width > 1 && filled(sample[0]) <= 1 && (first[0] != "" || f.width > 2 || filled(sample[0]) == 0)
 	if len(first) >= f.width && !padded {
 		return f.checkSecondLine(sample)
 	}
 	return fmt.Errorf("its first line, `%s`, seems to be a title, not the header of a table of %d columns separated by %q. "+
-		"Remove what stands above the header", lines.Excerpt(sample[0]), f.width, f.separator)
+		"Remove what stands above the header", record.Excerpt(sample[0]), f.width, f.Separator)
 }
 
 // checkSecondLine refuses a line of names or units under the header: one that
@@ -138,13 +140,13 @@ func (f fit) checkSecondLine(sample [][]byte) error {
 		_, ok := text.ParseDouble([]byte(field))
 		return ok
 	}
-	second, _ := f.split(sample[1])
+	second, _ := f.Dialect.Split(sample[1])
 	if slices.ContainsFunc(second, isNumber) {
 		return nil
 	}
 	numbers := make([]int, len(second))
 	for _, line := range sample[2:] {
-		fields, _ := f.split(line)
+		fields, _ := f.Dialect.Split(line)
 		for i, field := range fields[:min(len(fields), len(second))] {
 			numbers[i] += vector.Bit(isNumber(field))
 		}
@@ -152,7 +154,7 @@ func (f fit) checkSecondLine(sample [][]byte) error {
 	for i, field := range second {
 		if field != "" && numbers[i] == len(sample)-2 && f.width > 1 {
 			return fmt.Errorf("its second line, `%s`, seems to belong to the header, since it has `%s` above a column of numbers. "+
-				"Leave one line of names. %s", lines.Excerpt(sample[1]), field, withSpark)
+				"Leave one line of names. %s", record.Excerpt(sample[1]), field, withSpark)
 		}
 	}
 	return nil
@@ -166,28 +168,28 @@ func (f *format) checkFooter(ctx context.Context, file *files.File) error {
 		return err
 	}
 	labelled := func(line []byte) bool {
-		fields, _ := f.split(line)
+		fields, _ := f.Dialect.Split(line)
 		return slices.Contains([]string{"total", "totals", "grand total"}, strings.ToLower(strings.Trim(fields[0], ": ")))
 	}
 	if slices.IndexFunc(last, labelled) == len(last)-1 {
-		return file.Failed(fmt.Errorf("its last line, `%s`, seems to be a total of the others. Remove it. %s", lines.Excerpt(last[len(last)-1]), withSpark))
+		return file.Failed(fmt.Errorf("its last line, `%s`, seems to be a total of the others. Remove it. %s", record.Excerpt(last[len(last)-1]), withSpark))
 	}
 	return nil
 }
 
 // checkRecords refuses what would have to be read by guesswork.
 func (s *surveyor) checkRecords(records int, headerAgain bool) error {
-	if s.flaw != wellQuoted {
+	if s.flaw != csvtext.WellQuoted {
 		line := s.chunk[s.flawAt:]
-		excerpt := lines.Excerpt(line[:bytes.IndexAny(line, "\r\n")])
-		if s.flaw == unclosed {
+		excerpt := record.Excerpt(line[:bytes.IndexAny(line, "\r\n")])
+		if s.flaw == csvtext.Unclosed {
 			return fmt.Errorf("a quote is not closed on the line `%s`, and values with line breaks are not supported", excerpt)
 		}
 		return fmt.Errorf("a quote is neither escaped nor at the end of its field on the line `%s`. %s, such as `quote` and `escape`", excerpt, withSpark)
 	}
 	if row := slices.Index(s.faults[:records], lines.Malformed); row >= 0 {
 		return fmt.Errorf("its header has %d fields separated by %q, but the line `%s` has %d. %s, such as `mode`",
-			s.width, s.separator, lines.Excerpt(s.Record(row)), s.records[row].fields, withSpark)
+			s.width, s.Separator, record.Excerpt(s.Record(row)), s.records[row].fields, withSpark)
 	}
 	if headerAgain && s.width > 1 {
 		return errors.New("its header appears again among its rows. Remove the repeats")
@@ -205,5 +207,5 @@ func isCode(number []byte) bool {
 func notUTF8(chunk []byte) error {
 	all := sampleLines(chunk)
 	return fmt.Errorf("it is not UTF-8, as on the line `%s`. Save it as UTF-8",
-		lines.Excerpt(all[slices.IndexFunc(all, func(line []byte) bool { return !utf8.Valid(line) })]))
+		record.Excerpt(all[slices.IndexFunc(all, func(line []byte) bool { return !utf8.Valid(line) })]))
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/text/csvtext"
 )
 
 const blockBytes = 64
@@ -35,7 +36,7 @@ type kernel func(c *cursor, chunk *byte, size int, marks, breaks *uint32)
 func (x *index) build(account *memory.Account, kernels []kernel, chunk []byte, separator, quote byte) {
 	// The kernels write a block's worth of entries before they know how many count.
 	x.marks, x.breaks = account.Reuse(x.marks, len(chunk)+blockBytes), account.Reuse(x.breaks, len(chunk)+blockBytes)
-	if quote == none {
+	if quote == csvtext.None {
 		quote = 0xff // which makes the chunk wide, and is then repaired
 	}
 	c := cursor{separator: separator, quote: quote}

@@ -3,11 +3,9 @@ package csv
 import (
 	"bytes"
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/conf"
@@ -15,6 +13,8 @@ import (
 	"github.com/carbidesql/carbide/internal/lake/lines"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 	"github.com/carbidesql/carbide/internal/text"
+	"github.com/carbidesql/carbide/internal/text/csvtext"
+	"github.com/carbidesql/carbide/internal/text/record"
 )
 
 // maxColumns is Spark's limit too.
@@ -25,7 +25,7 @@ func (f *format) Infer(ctx context.Context, all []*files.File, settings *conf.Se
 	if err != nil || sample == nil {
 		return []types.Field{}, err
 	}
-	first, _ := f.split(lines.AppendRepaired(nil, sample[0]))
+	first, _ := f.Dialect.Split(text.AppendValidUTF8(nil, sample[0]))
 	if len(first) > maxColumns {
 		return nil, sqlerr.Unsupported.New("%s has %d columns, and the limit is %d.", all[0].Path, len(first), maxColumns)
 	}
@@ -42,7 +42,7 @@ func (f *format) Infer(ctx context.Context, all []*files.File, settings *conf.Se
 	for i := range schema {
 		t := types.Null
 		for _, s := range surveyors {
-			t = widen(t, s.types[i])
+			t = record.Widen(t, s.types[i], types.String)
 		}
 		if t.Kind != types.NullKind {
 			schema[i].Type = t
@@ -89,7 +89,7 @@ func (f *format) nameColumns(first []string, settings *conf.Settings) []types.Fi
 	schema := make([]types.Field, len(first))
 	for i, name := range first {
 		switch {
-		case !f.header || name == "" || name == f.nullValue:
+		case !f.header || name == "" || name == f.NullValue:
 			name = "_c" + strconv.Itoa(i)
 		case uses[key(name)] > 1:
 			name += strconv.Itoa(i)
@@ -103,6 +103,7 @@ func (f *format) nameColumns(first []string, settings *conf.Settings) []types.Fi
 type surveyor struct {
 	*decoder
 	file       *files.File
+	inference  csvtext.Inference
 	headerLine []byte
 	types      []types.Type
 	faults     []lines.Fault
@@ -115,8 +116,11 @@ func newSurveyor(account *memory.Account, f *format, firstLine []byte, width int
 		decoder: newDecoder(account, f, width, settings), types: make([]types.Type, width), arena: account.NewArena(),
 		faults: account.Make[lines.Fault](settings.BatchRows), rows: account.Make[uint32](settings.BatchRows),
 	}
+	if s.inference = (csvtext.Inference{Options: f.Options, Zone: s.zone}); f.guess {
+		s.inference.Doubts = doubted
+	}
 	if s.ragged = lines.Malformed; f.header {
-		s.headerLine = lines.AppendRepaired(nil, firstLine)
+		s.headerLine = text.AppendValidUTF8(nil, firstLine)
 	}
 	return s
 }
@@ -159,77 +163,16 @@ func (s *surveyor) surveyColumn(place int, rows []uint32) {
 	}
 	s.arena.Reset()
 	for _, c := range s.cut(place, rows, &s.arena) {
-		if c.size <= 0 || s.fits(t.Kind, c.bytes()) {
+		if c.Size <= 0 || s.inference.Fits(t.Kind, c.Bytes()) {
 			continue
 		}
-		if *t = widen(*t, s.typeOf(c.bytes(), t.Kind)); t.Kind == types.StringKind {
+		if *t = s.inference.Widen(*t, c.Bytes()); t.Kind == types.StringKind {
 			return
 		}
 	}
 }
 
-// candidates are the kinds that Spark tries, from a column's present one on.
-var candidates = []types.Kind{
-	types.IntKind, types.LongKind, types.DecimalKind, types.DoubleKind, types.DateKind, types.TimestampKind, types.BooleanKind,
-}
-
-func (s *surveyor) typeOf(value []byte, soFar types.Kind) types.Type {
-	for _, kind := range candidates[max(slices.Index(candidates, soFar), 0):] {
-		if s.fits(kind, value) {
-			return types.Type{Kind: kind}
-		}
-		if kind == types.DecimalKind && (!s.guess || !isCode(value)) {
-			if digits := wholeDigits(value); digits > 0 {
-				return types.Decimal(digits, 0)
-			}
-		}
-	}
-	return types.String
-}
-
-// fits reports whether a value is of a kind that has no parameters.
-func (s *surveyor) fits(kind types.Kind, value []byte) (ok bool) {
-	switch kind {
-	case types.IntKind:
-		_, ok = lines.ParseInt[int32](value)
-	case types.LongKind:
-		_, ok = lines.ParseInt[int64](value)
-	case types.DoubleKind:
-		_, ok = lines.ParseDouble(value)
-	case types.DateKind:
-		_, ok = text.ParseDate(value)
-		return ok && len(value) == len("2000-01-01") && startsWithDate(value)
-	case types.TimestampKind:
-		_, ok = text.ParseTimestamp(value, s.zone)
-		return ok && (!s.guess || startsWithDate(value))
-	case types.BooleanKind:
-		_, ok = lines.ParseBool(value)
-		return ok
-	default:
-	}
-	return ok && (!s.guess || !isCode(value))
-}
-
-func startsWithDate(value []byte) bool {
-	return len(value) >= len("2000-01-01") && value[4] == '-' && value[7] == '-' && value[9] > ' ' && value[9] != 'T'
-}
-
-// wholeDigits counts the digits of a whole number that fits a decimal, and is otherwise zero.
-func wholeDigits(value []byte) int {
-	digits := bytes.TrimSuffix(value, []byte{'.'})
-	if len(digits) > 0 && (digits[0] == '-' || digits[0] == '+') {
-		digits = digits[1:]
-	}
-	count := max(len(bytes.TrimLeft(digits, "0")), 1)
-	if len(digits) == 0 || count > decimal.MaxPrecision || len(bytes.TrimLeft(digits, "0123456789")) > 0 {
-		return 0
-	}
-	return count
-}
-
-func widen(a, b types.Type) types.Type {
-	if a.Kind == types.DateKind && b.Kind == types.TimestampKind || a.Kind == types.TimestampKind && b.Kind == types.DateKind {
-		return types.Timestamp
-	}
-	return lines.Widen(a, b)
+// doubted keeps a guess from taking a code for a number, or a number for a timestamp.
+func doubted(kind types.Kind, value []byte) bool {
+	return kind == types.TimestampKind && !csvtext.StartsWithDate(value) || types.Type{Kind: kind}.Numeric() && isCode(value)
 }

@@ -1,55 +1,9 @@
 package files
 
-import (
-	"strings"
+import "github.com/carbidesql/carbide/internal/text"
 
-	"github.com/carbidesql/carbide/internal/sqlerr"
-)
-
-// Options are a reader's or writer's options, whose names ignore case. As in
-// Spark, one that no format knows has no effect.
-type Options struct{ byLowerName map[string]string }
+// Options are a reader's or writer's options.
+type Options = text.Options
 
 // NewOptions takes options as the user spelled them.
-func NewOptions(given map[string]string) Options {
-	o := Options{make(map[string]string, len(given))}
-	for name, value := range given {
-		o.byLowerName[strings.ToLower(name)] = value
-	}
-	return o
-}
-
-// Get returns the value of the first of the names that is set.
-func (o Options) Get(names ...string) (string, bool) {
-	for _, name := range names {
-		if value, ok := o.byLowerName[strings.ToLower(name)]; ok {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-// Bool returns an option that is true or false.
-func (o Options) Bool(name string, otherwise bool) (bool, error) {
-	switch value, ok := o.Get(name); {
-	case !ok:
-		return otherwise, nil
-	case strings.EqualFold(value, "true"), strings.EqualFold(value, "false"):
-		return strings.EqualFold(value, "true"), nil
-	default:
-		return false, sqlerr.InvalidOption.New("The option `%s` must be true or false, not '%s'.", name, value)
-	}
-}
-
-// Refuse fails if an option that Spark documents and Carbide lacks is set. Each
-// is given as "name", or as "name=value" to accept the value that asks for what
-// happens anyway.
-func (o Options) Refuse(format string, unsupported ...string) error {
-	for _, option := range unsupported {
-		name, harmless, hasHarmless := strings.Cut(option, "=")
-		if value, ok := o.Get(name); ok && (!hasHarmless || !strings.EqualFold(value, harmless)) {
-			return sqlerr.Unsupported.New("The %s option `%s` = '%s' is not supported.", format, name, value)
-		}
-	}
-	return nil
-}
+func NewOptions(given map[string]string) Options { return text.NewOptions(given) }

@@ -8,7 +8,13 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/lines"
-	"github.com/carbidesql/carbide/internal/text/civil"
+	"github.com/carbidesql/carbide/internal/text"
+	"github.com/carbidesql/carbide/internal/text/jsontext"
+)
+
+type (
+	place = jsontext.Place
+	token = jsontext.Token
 )
 
 // A record is a row of tokens: these two, then one for each field that is read.
@@ -40,7 +46,7 @@ type decoder struct {
 	account    *memory.Account
 	slotOfName map[string]int
 	slotOf     map[int]int // by field of the schema
-	converters []*converter
+	converters []*jsontext.Converter
 
 	leads map[string]*lead
 	// opening comes before a record's first lead, and unknown stands for one that is not kept.
@@ -56,15 +62,15 @@ type decoder struct {
 	width  int
 }
 
-func newDecoder(account *memory.Account, schema []types.Field, fields []int, settings *conf.Settings) *decoder {
+func newDecoder(account *memory.Account, options *jsontext.Options, schema []types.Field, fields []int, settings *conf.Settings) *decoder {
 	d := &decoder{
 		account: account, slotOfName: map[string]int{}, slotOf: map[int]int{}, leads: map[string]*lead{},
 		width: fieldSlots + len(fields),
 	}
-	zone := civil.NewZone(settings.TimeZone)
+	zone := options.Times.NewZone(settings.TimeZone)
 	for i, field := range fields {
 		d.slotOfName[schema[field].Name], d.slotOf[field] = fieldSlots+i, fieldSlots+i
-		d.converters = append(d.converters, newConverter(account, schema[field].Type, zone))
+		d.converters = append(d.converters, options.NewConverter(account, schema[field].Type, zone))
 	}
 	d.tokens = account.Make[token](d.width * min(settings.BatchRows, max(maxTokens/d.width, 64)))[:0]
 	clear(d.tokens[:cap(d.tokens)])
@@ -74,7 +80,7 @@ func newDecoder(account *memory.Account, schema []types.Field, fields []int, set
 func (d *decoder) Begin(lines.Split) {}
 
 func (d *decoder) Load(chunk []byte) error {
-	d.next, d.array = memory.AddressOf(&chunk[0]), invalid
+	d.next, d.array = memory.AddressOf(&chunk[0]), jsontext.Invalid
 	d.end = d.next + place(len(chunk))
 	return nil
 }
@@ -85,7 +91,7 @@ func (d *decoder) Next(faults []lines.Fault) int {
 	most := min(len(faults), cap(d.tokens)/d.width)
 	tokens, n := d.tokens[:most*d.width], 0
 	for n < most && d.next < d.end {
-		if d.regular && d.array == invalid {
+		if d.regular && d.array == jsontext.Invalid {
 			var matched int
 			matched, d.next = d.template.match(d.next, d.end, tokens[n*d.width:], d.width)
 			if n += matched; n == most || d.next >= d.end {
@@ -95,7 +101,7 @@ func (d *decoder) Next(faults []lines.Fault) int {
 		row := tokens[n*d.width:][:d.width]
 		clear(row)
 		var found bool
-		if d.array != invalid {
+		if d.array != jsontext.Invalid {
 			found = d.element(row)
 		} else {
 			found, faults[n] = d.line(row)
@@ -108,17 +114,17 @@ func (d *decoder) Next(faults []lines.Fault) int {
 
 // line reads the line at next, and reports whether that filled the row.
 func (d *decoder) line(row []token) (found bool, fault lines.Fault) {
-	start := skipSpace(d.next)
-	switch c := byteAt(start); {
-	case isBreak(c):
+	start := jsontext.SkipSpace(d.next)
+	switch c := jsontext.ByteAt(start); {
+	case jsontext.IsBreak(c):
 		d.next = start + 1
 		return false, 0
-	case c == '[' && isRecordArray(start):
+	case c == '[' && jsontext.IsRecordArray(start):
 		d.array, d.next = d.next, start
 		return false, 0
 	case c == '{':
-		if end := d.object(d.next, row); end != invalid {
-			row[lineSlot].at = d.next
+		if end := d.object(d.next, row); end != jsontext.Invalid {
+			row[lineSlot].At = d.next
 			if d.regular {
 				d.template.follow(&d.opening, end)
 			}
@@ -126,16 +132,16 @@ func (d *decoder) line(row []token) (found bool, fault lines.Fault) {
 		}
 	}
 	clear(row)
-	row[lineSlot].at, d.next, d.regular = d.next, lineEnd(start)+1, false
+	row[lineSlot].At, d.next, d.regular = d.next, jsontext.LineEnd(start)+1, false
 	return true, lines.Malformed
 }
 
 // finishLine moves past what follows the line's value, which Spark ignores.
 func (d *decoder) finishLine(p place) (fault lines.Fault) {
-	if p = skipSpace(p); !isBreak(byteAt(p)) {
-		p, fault = lineEnd(p), lines.Suspect
+	if p = jsontext.SkipSpace(p); !jsontext.IsBreak(jsontext.ByteAt(p)) {
+		p, fault = jsontext.LineEnd(p), lines.Suspect
 	}
-	if d.next = p + 1; byteAt(p) == '\r' && d.next < d.end && byteAt(d.next) == '\n' {
+	if d.next = p + 1; jsontext.ByteAt(p) == '\r' && d.next < d.end && jsontext.ByteAt(d.next) == '\n' {
 		d.next++
 	}
 	return fault
@@ -143,12 +149,12 @@ func (d *decoder) finishLine(p place) (fault lines.Fault) {
 
 // element reads the next record of a line that is an array, if it has one.
 func (d *decoder) element(row []token) (found bool) {
-	p, more := nextElement(d.next, d.next == skipSpace(d.array))
+	p, more := jsontext.NextElement(d.next, d.next == jsontext.SkipSpace(d.array))
 	if more {
-		d.next, row[lineSlot].at = d.object(p, row), d.array
+		d.next, row[lineSlot].At = d.object(p, row), d.array
 	} else {
 		d.finishLine(p)
-		d.array = invalid
+		d.array = jsontext.Invalid
 	}
 	d.regular = false
 	return more
@@ -159,38 +165,38 @@ func (d *decoder) object(p place, row []token) place {
 	d.regular = true
 	for previous := &d.opening; ; {
 		l := previous.next
-		if l != nil && startsWith(p, l.text) {
+		if l != nil && jsontext.StartsWith(p, l.text) {
 			p += place(len(l.text))
-		} else if l, p = d.readLead(previous, p); p == invalid {
-			return invalid
+		} else if l, p = d.readLead(previous, p); p == jsontext.Invalid {
+			return jsontext.Invalid
 		}
 		if l.closes {
 			return p
 		}
-		if c := byteAt(p); c <= ' ' || c|0x20 == '{' {
-			p, d.regular = skipSpace(p), false
+		if c := jsontext.ByteAt(p); c <= ' ' || c|0x20 == '{' {
+			p, d.regular = jsontext.SkipSpace(p), false
 		}
-		end, escaped := valueEnd(p, 1)
-		if end == invalid {
-			return invalid
+		end, escaped := jsontext.ValueEnd(p, 1)
+		if end == jsontext.Invalid {
+			return jsontext.Invalid
 		}
-		row[l.slot], p, previous = between(p, end, escaped), end, l
+		row[l.slot], p, previous = jsontext.Between(p, end, escaped), end, l
 	}
 }
 
 // readLead reads the lead that was not predicted, and predicts it for next time.
 func (d *decoder) readLead(previous *lead, start place) (*lead, place) {
 	d.regular, d.template.current = false, false
-	key, end := nextMember(skipSpace(start), previous == &d.opening)
-	if end == invalid {
-		return nil, invalid
+	key, end := jsontext.NextMember(jsontext.SkipSpace(start), previous == &d.opening)
+	if end == jsontext.Invalid {
+		return nil, jsontext.Invalid
 	}
 	text := start.Slice[byte](int(end - start))
 	l := d.leads[string(text)]
 	if l == nil {
-		found := lead{slot: unusedSlot, closes: key.size == 0}
+		found := lead{slot: unusedSlot, closes: key.Size == 0}
 		if !found.closes {
-			found.slot = max(d.slotOfName[string(key.name())], unusedSlot)
+			found.slot = max(d.slotOfName[string(key.Name())], unusedSlot)
 		}
 		if len(text) > memory.Padding || len(d.leads) == maxLeads {
 			d.unknown = found
@@ -207,13 +213,13 @@ func (d *decoder) readLead(previous *lead, start place) (*lead, place) {
 func (d *decoder) Column(field int, rows []uint32, out *vector.Vector, faults []lines.Fault) {
 	slot := d.slotOf[field]
 	c := d.converters[slot-fieldSlots]
-	c.tokens = d.account.Reuse(c.tokens, len(rows))
+	c.Tokens = d.account.Reuse(c.Tokens, len(rows))
 	for i, row := range rows {
-		c.tokens[i] = d.tokens[int(row)*d.width+slot]
+		c.Tokens[i] = d.tokens[int(row)*d.width+slot]
 	}
-	if c.convert(out); c.flawed {
+	if c.Convert(out); c.Flawed {
 		for i, row := range rows {
-			if c.outcomes[i] != converted {
+			if c.Outcomes[i] != jsontext.Converted {
 				faults[row] |= lines.Malformed
 			}
 		}
@@ -221,10 +227,10 @@ func (d *decoder) Column(field int, rows []uint32, out *vector.Vector, faults []
 }
 
 func (d *decoder) Record(row int) []byte {
-	start := d.tokens[row*d.width+lineSlot].at
-	line := between(start, lineEnd(start), false).bytes()
+	start := d.tokens[row*d.width+lineSlot].At
+	line := jsontext.Between(start, jsontext.LineEnd(start), false).Bytes()
 	if !utf8.Valid(line) {
-		return lines.AppendRepaired(nil, line)
+		return text.AppendValidUTF8(nil, line)
 	}
 	return line
 }

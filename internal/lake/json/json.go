@@ -10,22 +10,22 @@ import (
 	"context"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
-	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/lines"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
+	"github.com/carbidesql/carbide/internal/text/jsontext"
 )
 
 // unsupportedOptions are Spark's, with the value that needs no support.
 var unsupportedOptions = []string{
-	"primitivesAsString=false", "prefersDecimal=false", "inferTimestamp=false", "dropFieldIfAllNull=false",
 	"allowComments=false", "allowUnquotedFieldNames=false", "allowSingleQuotes=true", "allowNumericLeadingZeros=false",
 	"allowBackslashEscapingAnyCharacter=false", "allowUnquotedControlChars=false", "allowNonNumericNumbers=true",
 }
 
 type format struct {
 	lines.Policy
+	options *jsontext.Options
 	// strict makes inference refuse any line that is not read in full.
 	strict bool
 }
@@ -46,7 +46,11 @@ func newFormat(options files.Options) (*format, error) {
 	if err == nil {
 		err = options.Refuse("JSON", unsupportedOptions...)
 	}
-	return &format{Policy: policy}, err
+	f := &format{Policy: policy}
+	if err == nil {
+		f.options, err = jsontext.NewOptions(options)
+	}
+	return f, err
 }
 
 func (f *format) Statistics(ctx context.Context, subset *files.Subset, _ source.Selection) (source.Statistics, error) {
@@ -55,23 +59,11 @@ func (f *format) Statistics(ctx context.Context, subset *files.Subset, _ source.
 
 func (f *format) Scan(_ context.Context, subset *files.Subset, request source.Request) (source.Scan, error) {
 	for _, field := range subset.Stored {
-		if !readable(field.Type) {
+		if !jsontext.Readable(field.Type) {
 			return nil, sqlerr.UnsupportedSourceType.New("The column `%s` is %s, which cannot be read from JSON.", field.Name, field.Type.SQL())
 		}
 	}
 	return f.Policy.Scan(subset, request, func(account *memory.Account, fields []int) lines.Decoder {
-		return newDecoder(account, subset.Stored, fields, request.Settings)
+		return newDecoder(account, f.options, subset.Stored, fields, request.Settings)
 	})
-}
-
-func readable(t types.Type) bool {
-	for _, field := range t.Fields {
-		if !readable(field.Type) {
-			return false
-		}
-	}
-	if t.Kind == types.MapKind {
-		return t.Fields[0].Type.Kind == types.StringKind
-	}
-	return t.Kind < types.YearMonthKind || t.Nested()
 }

@@ -118,7 +118,7 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("alone it is %q, and after others %q", alone, trained)
 		}
 		value := jsontext.Value(text)
-		if value.IsValid() && value.Kind() == '{' && !strings.ContainsAny(text, "\r\n") && len(text) < maxDepth && !strings.HasSuffix(alone[0], "|NULL") {
+		if value.IsValid() && value.Kind() == '{' && !strings.ContainsAny(text, "\r\n") && len(text) < 1000 && !strings.HasSuffix(alone[0], "|NULL") {
 			t.Fatalf("it is valid, but was read as %q", alone)
 		}
 		format, err := New(files.NewOptions(nil))

@@ -1,6 +1,10 @@
 package json
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/carbidesql/carbide/internal/text/jsontext"
+)
 
 const (
 	stepBytes  = 32
@@ -37,7 +41,7 @@ func (t *template) follow(opening *lead, end place) {
 		t.add(l.text, l.slot)
 	}
 	lineBreak := "\n"
-	if byteAt(end) == '\r' {
+	if jsontext.ByteAt(end) == '\r' {
 		lineBreak = "\r\n"
 	}
 	t.add(l.text+lineBreak, lineSlot)

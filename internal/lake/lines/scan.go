@@ -14,6 +14,7 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
+	"github.com/carbidesql/carbide/internal/text/record"
 )
 
 // Fault is what is wrong with a record.
@@ -114,7 +115,7 @@ func (s *scan) NewReader() (source.Reader, error) {
 	for i, column := range request.Columns {
 		switch {
 		case i == s.corrupt:
-		case s.Mode != Permissive || s.corrupt >= 0 || expr.IndexOf(deciding, column.ID) >= 0:
+		case s.Mode != record.Permissive || s.corrupt >= 0 || expr.IndexOf(deciding, column.ID) >= 0:
 			r.early = append(r.early, i)
 		default:
 			r.late = append(r.late, i)
@@ -247,7 +248,7 @@ func (r *reader) choose(records int) (rows []uint32, err error) {
 }
 
 func (r *reader) wellFormed(records int) ([]uint32, error) {
-	if r.Mode == Permissive {
+	if r.Mode == record.Permissive {
 		return r.everyRow[:records], nil
 	}
 	rows := r.rows[:0]
@@ -255,9 +256,9 @@ func (r *reader) wellFormed(records int) ([]uint32, error) {
 		switch {
 		case fault&Malformed == 0:
 			rows = append(rows, uint32(row))
-		case r.Mode == FailFast:
+		case r.Mode == record.FailFast:
 			return nil, r.file.Failed(sqlerr.MalformedRecord.New("The mode is FAILFAST, and this record does not fit the schema: %s",
-				Excerpt(r.decoder.Record(row))))
+				record.Excerpt(r.decoder.Record(row))))
 		}
 	}
 	return rows, nil

@@ -6,7 +6,6 @@ import (
 	"runtime"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
-	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -97,23 +96,4 @@ func Statistics(ctx context.Context, subset *files.Subset) (source.Statistics, e
 		size *= usualCompression
 	}
 	return source.Statistics{Rows: max(size*float64(lines)/float64(max(len(head), 1)), 1)}, nil
-}
-
-// Widen returns the type that inference settles on for values of two types
-// that are not nested. Any decimal among them has no fraction.
-func Widen(a, b types.Type) types.Type {
-	if a.Kind > b.Kind {
-		a, b = b, a
-	}
-	switch {
-	case a.Kind == types.NullKind:
-		return b
-	case a.Numeric() && b.Kind == types.DecimalKind:
-		digits := [...]int{types.IntKind: 10, types.LongKind: 20, types.DecimalKind: a.Precision}[a.Kind]
-		return types.Decimal(max(digits, b.Precision), 0)
-	case a.Kind == b.Kind, a.Numeric() && b.Numeric():
-		return b
-	default:
-		return types.String
-	}
 }

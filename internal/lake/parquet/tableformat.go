@@ -91,7 +91,7 @@ func namedAsIn(parent *footer.Node, field types.Field) types.Field {
 }
 
 func typeAsIn(node *footer.Node, t types.Type) types.Type {
-	if t.Kind != node.Type.Kind {
+	if t.Kind != node.Type.Kind || t.Kind == types.VariantKind {
 		return t
 	}
 	t.Fields = slices.Clone(t.Fields)

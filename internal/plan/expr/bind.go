@@ -48,6 +48,10 @@ func NewRequest(settings *conf.Settings, name string, args []Expr) *function.Req
 			request.Args[i].Constant, request.Args[i].Value = true, x.Value
 		case *Column:
 			request.Args[i].Name = x.Name
+		case *Call:
+			if x.Function.Name == function.GetField {
+				request.Args[i].Name = x.fieldName()
+			}
 		case *Variable:
 			request.Args[i].Name = x.Column.Name
 		case *Lambda:
@@ -55,6 +59,15 @@ func NewRequest(settings *conf.Settings, name string, args []Expr) *function.Req
 		}
 	}
 	return request
+}
+
+// fieldName returns the name of the field that a call of GetField takes.
+func (e *Call) fieldName() string {
+	holder := e.Args[0].Type()
+	if holder.Kind == types.ArrayKind {
+		holder = holder.Element()
+	}
+	return holder.Fields[e.Args[1].(*Literal).Value.(int32)].Name
 }
 
 // Cast returns e as a value of another type, or e itself if it has that type.

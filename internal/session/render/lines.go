@@ -66,6 +66,8 @@ func (f Formatter) appendJSON(dst []byte, v *vector.Vector, row int) []byte {
 	switch t := v.Type; {
 	case t.Kind == types.StructKind:
 		return f.appendObject(dst, t.Fields, v.Children(), i)
+	case t.Kind == types.VariantKind:
+		return f.Append(dst, v, i)
 	case t.Kind == types.ArrayKind:
 		span := v.Values[vector.Span]()[i]
 		dst = append(dst, '[')

@@ -20,7 +20,7 @@ func SchemaTree(schema []types.Field, level int) string {
 }
 
 func writeBranches(b *strings.Builder, t types.Type, prefix string, levels int) {
-	if levels == 0 {
+	if levels == 0 || t.Kind == types.VariantKind {
 		return
 	}
 	for i, field := range t.Fields {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/variant"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/text"
 	"github.com/carbidesql/carbide/internal/text/civil"
@@ -61,6 +62,8 @@ func (f Formatter) Append(dst []byte, v *vector.Vector, row int) []byte {
 		return text.AppendInterval(dst, integerAt(v, i), v.Type)
 	case types.CalendarKind:
 		return text.AppendCalendarInterval(dst, v.Values[types.CalendarInterval]()[i])
+	case types.VariantKind:
+		return text.AppendVariant(dst, variant.At(v, i), f.zone)
 	case types.StructKind:
 		dst = append(dst, '{')
 		for n, field := range v.Children() {

@@ -228,6 +228,9 @@ func (k *block) addKey(at placed, e expr.Expr) *expr.Column {
 	if known := k.byKey.column(e); known != nil {
 		return known
 	}
+	if e.Type().Holds(types.VariantKind) {
+		fail(at, sqlerr.UngroupableType, "Rows cannot be grouped by a value of type %s. Cast it first.", e.Type().SQL())
+	}
 	key := define("key", e)
 	if node, ok := at.(ast.Expr); ok {
 		key.Column.Name = k.spell(node)

@@ -53,6 +53,7 @@ func (b *binder) function(call *ast.Call) expr.Expr {
 			failUnknownFunction(call)
 		}
 		args := b.scalarArguments(call, name)
+		b.readTypeArgument(call, definition, args)
 		result = b.call(call, name, args...)
 		b.spellByTypes(call, result.(*expr.Call), args)
 		result = b.namedMoment(result)
@@ -153,6 +154,8 @@ func (b *binder) specialForm(call *ast.Call, name string) expr.Expr {
 		return b.nullIf(call, arity(2)[0], b.bind(call.Args[1]))
 	case "nullifzero":
 		return b.nullIf(call, arity(1)[0], intLiteral(0))
+	case ast.VariantPath:
+		return b.variantPath(call)
 	case "struct":
 		return b.makeStruct(call, call.Args)
 	case "grouping", "grouping_id":

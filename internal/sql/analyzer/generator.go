@@ -30,6 +30,8 @@ func (b *binder) generator(call *ast.Call, outer bool, names []string) (*logical
 		node.Collection = b.stackedRows(call)
 	case "json_tuple":
 		node.Collection = b.call(call, "array", b.call(call, function.JSONFields, b.arguments(call, 2, anyNumber)...))
+	case "variant_explode":
+		node.Collection = b.call(call, function.VariantEntries, b.onlyArgument(call, "input"))
 	case "inline":
 		node.Collection = b.onlyArgument(call, "input")
 	default:

@@ -127,7 +127,7 @@ func (a *analyzer) extract(at placed, value, key expr.Expr) expr.Expr {
 		fail(at, sqlerr.InvalidFieldKey, "A struct's field is chosen by a string literal.")
 	case t.Kind == types.ArrayKind && t.Element().Kind == types.StructKind && named:
 		return a.getField(at, value, a.fieldIndex(at, t.Element(), name))
-	case !t.Nested():
+	case !t.Nested() || t.Kind == types.VariantKind:
 		fail(at, sqlerr.InvalidExtractBase, "A value of type %s has no fields or elements.", t.SQL())
 	}
 	return a.call(at, function.GetItem, value, key)

@@ -104,6 +104,9 @@ func numberDuplicates(plan logical.Plan) logical.Plan {
 
 func requireComparable(at placed, columns []*expr.Column) {
 	for _, column := range columns {
+		if column.Type().Holds(types.VariantKind) {
+			fail(at, sqlerr.SetOperationOnVariant, "Rows cannot be compared, since %s is of type %s.", quoteName(column.Name), column.Type().SQL())
+		}
 		if column.Type().HasMap() {
 			fail(at, sqlerr.SetOperationOnMap, "Rows cannot be compared, since %s is of type %s.", quoteName(column.Name), column.Type().SQL())
 		}

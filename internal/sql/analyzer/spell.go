@@ -19,6 +19,9 @@ func (a *analyzer) columnName(node ast.Expr) string {
 	for cast, ok := inner.(*ast.Cast); ok; cast, ok = inner.(*ast.Cast) {
 		inner = cast.Value
 	}
+	if path, ok := inner.(*ast.Call); ok && path.Name == ast.VariantPath && a.spell(path.Args[2]) != "" {
+		return a.spell(path.Args[2])
+	}
 	name, ok := inner.(*ast.Name)
 	if !ok {
 		if field, ok := node.(*ast.Extract); ok && field.Dotted {
@@ -155,6 +158,9 @@ var callForms = map[string]string{
 	"isnull/1": "(%s IS NULL)", "isnotnull/1": "(%s IS NOT NULL)", "if/3": "(IF(%s, %s, %s))",
 	"like/2": "%s LIKE %s", "like/3": "%s LIKE %s ESCAPE '%s'", "extract/2": "extract(%s FROM %s)",
 	"trim/2": "TRIM(BOTH %s FROM %s)", "ltrim/2": "TRIM(LEADING %s FROM %s)", "rtrim/2": "TRIM(TRAILING %s FROM %s)",
+	":/3": "variant_get(%s, %s) AS %s", "variant_get/3": "variant_get(%[1]s, %[2]s)", "try_variant_get/3": "try_variant_get(%[1]s, %[2]s)",
+	"from_json/2": "from_json(%[1]s)", "from_json/3": "from_json(%[1]s)", "to_json/2": "to_json(%[1]s)", "schema_of_json/2": "schema_of_json(%[1]s)",
+	"from_csv/2": "from_csv(%[1]s)", "from_csv/3": "from_csv(%[1]s)", "to_csv/2": "to_csv(%[1]s)", "schema_of_csv/2": "schema_of_csv(%[1]s)",
 	"with_field/3": "update_fields(%[1]s, WithField(%[3]s))", "drop_field/2": "update_fields(%[1]s, dropfield())",
 	"log/1": "LOG(E(), %s)", "array_agg/1": "collect_list(%s)",
 	"first/2": "first(%[1]s)", "last/2": "last(%[1]s)", "any_value/2": "any_value(%[1]s)",

@@ -139,7 +139,7 @@ func (a *analyzer) tableFunction(r *ast.TableFunction, input *relation, s surrou
 	b := a.binder(input, s, "a table function")
 	call := &ast.Call{Node: r.Node, Name: r.Name, Args: r.Args}
 	switch {
-	case isGenerator(r.Name):
+	case isGenerator(r.Name) || strings.TrimSuffix(functionName(call), "_outer") == "variant_explode":
 		return b.generate(call, false, nil)
 	case strings.EqualFold(r.Name, "range"):
 		return b.rangeTable(call)

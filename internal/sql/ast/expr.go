@@ -75,6 +75,9 @@ type Call struct {
 	Over        *Window
 }
 
+// VariantPath is the name of the call that value:path makes, of the value, the path and its last field.
+const VariantPath = ":"
+
 // NullTreatment is a call's IGNORE NULLS or RESPECT NULLS.
 type NullTreatment uint8
 

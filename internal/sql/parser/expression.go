@@ -228,8 +228,8 @@ func (p *parser) unary() ast.Expr {
 			e = &ast.Cast{Node: node, Value: e, Type: p.dataType()}
 		case p.at("COLLATE") && p.ahead(1).isIdentifier():
 			p.refuse("COLLATE")
-		case p.at(":"):
-			p.refuse("The : operator of VARIANT")
+		case p.atVariantPath():
+			e = p.variantPath(node, e)
 		default:
 			return e
 		}

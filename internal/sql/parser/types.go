@@ -63,7 +63,9 @@ func (p *parser) dataType() types.Type {
 		if p.accept("WITHOUT", "TIME", "ZONE") {
 			return types.TimestampNTZ
 		}
-	case "VARIANT", "TIME", "GEOMETRY", "GEOGRAPHY":
+	case "VARIANT":
+		return types.Variant
+	case "TIME", "GEOMETRY", "GEOGRAPHY":
 		failAt(t.position, sqlerr.Unsupported, "The type %s is not supported.", t.key)
 	}
 	plain, ok := plainTypes[t.key]

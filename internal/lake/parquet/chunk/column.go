@@ -7,6 +7,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/parquet/footer"
+	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 // Rows are Len rows of a row group, at least one. They follow each other from
@@ -66,13 +67,16 @@ func bindNode(node *footer.Node, t types.Type, caseSensitive bool) (*Binding, er
 			return b, nil
 		}
 	}
-	if !t.Nested() || t.Kind != node.Type.Kind {
+	if t.Kind == types.VariantKind && len(node.Children) > len(t.Fields) {
+		return nil, sqlerr.Unsupported.New("The variant `%s` is shredded, which is not supported.", node.Name)
+	}
+	if !t.Nested() || t.Layout() != node.Type.Layout() || t.Layout() == types.SpanLayout && t.Kind != node.Type.Kind {
 		return nil, &MismatchError{node.Leaf.Path, node.Type, t}
 	}
 	b.children = make([]*Binding, len(t.Fields))
 	for i, field := range t.Fields {
 		var err error
-		if t.Kind == types.StructKind {
+		if t.Layout() == types.StructLayout {
 			b.children[i], err = Bind(node, field, caseSensitive)
 		} else if field.Type.Kind != types.NullKind {
 			b.children[i], err = bindNode(node.Children[i], field.Type, caseSensitive)

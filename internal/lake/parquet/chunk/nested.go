@@ -5,6 +5,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/variant"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/parquet/decode"
 	"github.com/carbidesql/carbide/internal/lake/parquet/footer"
@@ -73,7 +74,10 @@ func (n *nested) read(rows Rows) (*vector.Vector, error) {
 		}
 	}
 	n.out.Reset(rows.Len)
-	return n.out, n.root.assemble(n.out, 0, 0)
+	if err := n.root.assemble(n.out, 0, 0); err != nil {
+		return nil, err
+	}
+	return n.out, variant.Check(n.out)
 }
 
 // assemble fills out, which has its length already. A pair of levels begins one

@@ -17,7 +17,7 @@ const maxDepth = 250
 // lists and maps in are gone.
 type Node struct {
 	types.Field
-	// Children match Type.Fields.
+	// Children match Type.Fields, except in a variant, whose parts go by name.
 	Children []*Node
 	// Leaf is the node's column, or the first one below it.
 	Leaf *Leaf
@@ -149,6 +149,9 @@ func (e *element) value() *Node {
 		}
 	default:
 		node = e.structure()
+		if _, isVariant := e.LogicalType.Value.(*format.VariantType); isVariant {
+			node.Type = types.Variant
+		}
 	}
 	node.Name, node.Nullable, node.Defined = e.Name, e.is(format.Optional), e.definition
 	return node

@@ -42,8 +42,8 @@ func (f *Footer) noteWriter(meta *fileMetaData) {
 			leaf.Calendar = calendar(keys, 3, 0, "org.apache.spark.legacyDateTime")
 		}
 	}
-	// Spark stores intervals as bare integers, and their types in its own schema.
-	if schema := keys["org.apache.spark.sql.parquet.row.metadata"]; strings.Contains(schema, `"interval `) {
+	// Spark stores intervals as bare integers, variants perhaps as bare structs, and their types in its own schema.
+	if schema := keys["org.apache.spark.sql.parquet.row.metadata"]; strings.Contains(schema, `"interval `) || strings.Contains(schema, `"variant"`) {
 		var root any
 		if json.Unmarshal([]byte(schema), &root) == nil {
 			f.Root.noteIntervals(root)
@@ -69,6 +69,9 @@ func calendar(keys map[string]string, major, minor int, legacyKey string) Calend
 // noteIntervals walks the node beside its type in Spark's JSON.
 func (n *Node) noteIntervals(sparkType any) {
 	if name, ok := sparkType.(string); ok {
+		if name == "variant" && n.Type.Kind == types.StructKind {
+			n.Type = types.Variant
+		}
 		if interval, ok := intervalNamed(name); ok && n.Type.Integral() && n.Type.Layout() == interval.Layout() {
 			n.Type, n.Leaf.Type = interval, interval
 		}
@@ -88,7 +91,7 @@ func (n *Node) noteIntervals(sparkType any) {
 			parts = append(parts, described["type"])
 		}
 	}
-	if len(parts) == len(n.Children) {
+	if len(parts) == len(n.Children) && n.Type.Kind != types.VariantKind {
 		for i, child := range n.Children {
 			child.noteIntervals(parts[i])
 			n.Type.Fields[i].Type = child.Type

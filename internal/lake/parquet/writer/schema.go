@@ -92,7 +92,9 @@ func (s *schema) add(of types.Field, path []string, repeats format.FieldRepetiti
 		return nil, emptySchema()
 	}
 	definition = n.definition
-	if t.Kind != types.StructKind {
+	if t.Kind == types.VariantKind {
+		element.LogicalType.Value, s.needsSpark = &format.VariantType{}, true
+	} else if t.Kind != types.StructKind {
 		repeated := "list"
 		if annotate(&element, &format.ListType{}, deprecated.List); t.Kind == types.MapKind {
 			repeated = "key_value"
@@ -108,7 +110,7 @@ func (s *schema) add(of types.Field, path []string, repeats format.FieldRepetiti
 	element.NumChildren.Set(int32(len(t.Fields)))
 	s.elements = append(s.elements, element)
 	for i, field := range t.Fields {
-		if repeats = format.Optional; t.Kind == types.MapKind && i == 0 {
+		if repeats = format.Optional; t.Kind == types.MapKind && i == 0 || t.Kind == types.VariantKind {
 			repeats = format.Required
 		}
 		child, err := s.add(field, append(slices.Clip(path), field.Name), repeats, definition, n.repetition)

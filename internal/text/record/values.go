@@ -1,14 +1,12 @@
-package lines
+package record
 
 import (
 	"bytes"
 	"math"
-	"unicode/utf8"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/text"
-	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
 // Spark's readers are stricter than its casts. These parsers take what they
@@ -26,7 +24,7 @@ func ParseInt[T int8 | int16 | int32 | int64](b []byte) (T, bool) {
 
 func bare(b []byte) bool { return len(b) > 0 && b[0]-'!' <= '~'-'!' && b[len(b)-1]-'!' <= '~'-'!' }
 
-// ParseDouble accepts Java's syntax, Inf and -Inf.
+// ParseDouble accepts Java's syntax.
 func ParseDouble(b []byte) (float64, bool) {
 	if value, ok := text.ParsePaddedDouble(b); ok {
 		return value, true
@@ -44,7 +42,7 @@ func ParseFloat(b []byte) (float32, bool) {
 // wellSpelled reports whether a value that is not finite has the right case.
 func wellSpelled(b []byte) bool {
 	word := bytes.TrimLeft(text.Trim(b), "+-")
-	return word[0] <= '9' || string(word) == "NaN" || string(word) == "Infinity" || string(b) == "Inf" || string(b) == "-Inf"
+	return word[0] <= '9' || string(word) == "NaN" || string(word) == "Infinity"
 }
 
 // ParseBool accepts true and false in any case.
@@ -62,24 +60,10 @@ func ParseDecimal(b []byte, t types.Type) (decimal.Int128, bool) {
 	return value, outcome == text.Valid && bare(b)
 }
 
-// ParseTimestampNTZ refuses a time that names a zone.
-func ParseTimestampNTZ(b []byte) (int64, bool) {
-	moment, ok := text.ParseMoment(b)
-	local, fits := civil.Join(moment.Days, moment.Clock)
-	return local, ok && fits && moment.Zone == nil && !moment.TimeOnly
-}
-
-// AppendRepaired appends b with U+FFFD for each sequence that is not UTF-8,
-// counted as Java does: the longest start of a character is one sequence.
-func AppendRepaired(dst, b []byte) []byte {
-	for len(b) > 0 {
-		r, size := utf8.DecodeRune(b)
-		if r == utf8.RuneError && size == 1 {
-			for size < len(b) && (!utf8.FullRune(b[:size+1]) || b[0] == 0xed && size < 3 && !utf8.RuneStart(b[size])) {
-				size++
-			}
-		}
-		dst, b = utf8.AppendRune(dst, r), b[size:]
+// IntervalParser returns a function that reads a year-month or day-time interval as a cast does.
+func IntervalParser[T int32 | int64](t types.Type) func([]byte) (T, bool) {
+	return func(b []byte) (T, bool) {
+		value, outcome := text.ParseInterval(b, t)
+		return T(value), outcome == text.Valid
 	}
-	return dst
 }
