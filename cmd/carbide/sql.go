@@ -107,9 +107,10 @@ func (p printer) runStatement(ctx context.Context, sql string) error {
 	if err != nil {
 		return err
 	}
-	switch statement := statement.(type) {
-	case *ast.CreateView, *ast.DropView, *ast.Reset:
+	if result, ok := relation.(*ast.Local); ok && result.Schema == nil {
 		return nil
+	}
+	switch statement := statement.(type) {
 	case *ast.Set:
 		if statement.Value != nil {
 			return nil // an echo would end up in the middle of the script's data

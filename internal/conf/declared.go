@@ -31,7 +31,7 @@ type Setting struct {
 
 // Declared returns the settings that Carbide knows, in the order of their keys.
 var Declared = sync.OnceValue(func() []Setting {
-	all := slices.Concat(effective(), querySettings(), readByClients(), withoutEffect(), fixedAtDefault())
+	all := slices.Concat(effective(), querySettings(), tableSettings(), readByClients(), withoutEffect(), fixedAtDefault())
 	slices.SortFunc(all, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
 	return all
 })
@@ -50,7 +50,7 @@ func effective() []Setting {
 			boolean(func(s *Settings, on bool) { s.ANSI = on })},
 		{"spark.sql.caseSensitive", "false", "Tell apart names that differ only in case.",
 			boolean(func(s *Settings, on bool) { s.CaseSensitive = on })},
-		{TimeZoneKey, machineZone(), "The zone in which timestamps are read and shown: a region such as Europe/Paris, or an offset such as +01:00.",
+		{TimeZoneKey, MachineZone(), "The zone in which timestamps are read and shown: a region such as Europe/Paris, or an offset such as +01:00.",
 			applyTimeZone},
 		{"spark.sql.jsonGenerator.ignoreNullFields", "true", "Leave fields that are NULL out of the JSON that is written.",
 			boolean(func(s *Settings, on bool) { s.JSONKeepsNulls = !on })},
@@ -142,19 +142,19 @@ func fixedAtDefault() []Setting {
 		"true": {
 			"allowNamedFunctionArguments", "chunkBase64String.enabled", "crossJoin.enabled",
 			"decimalOperations.allowPrecisionLoss", "icu.caseMappings.enabled",
-			"legacy.sizeOfNull", "legacy.viewSchemaBindingMode",
-			"legacy.viewSchemaCompensation", "parquet.inferTimestampNTZ.enabled",
-			"parquet.int96AsTimestamp", "readSideCharPadding", "retainGroupColumns", "selfJoinAutoResolveAmbiguity",
+			"legacy.sizeOfNull",
+			"parquet.inferTimestampNTZ.enabled",
+			"parquet.int96AsTimestamp", "retainGroupColumns", "selfJoinAutoResolveAmbiguity",
 			"sources.partitionColumnTypeInference.enabled", "variable.substitute", "optimizer.scalarSubqueryUseSingleJoin",
 			"optimizer.pullOutNestedDataOuterRefExpressions.enabled",
 		},
 		"false": {
-			"charAsVarchar",
+
 			"execution.arrow.useLargeVarTypes", "files.ignoreCorruptFiles", "files.ignoreInvalidPartitionPaths",
 			"files.ignoreMissingFiles", "function.concatBinaryAsString", "function.eltOutputAsString",
 			"legacy.allowNegativeScaleOfDecimal",
 
-			"legacy.castComplexTypesToString.enabled", "legacy.charVarcharAsString", "legacy.codingErrorAction",
+			"legacy.castComplexTypesToString.enabled", "legacy.codingErrorAction",
 			"legacy.createHiveTableByDefault", "legacy.interval.enabled", "legacy.javaCharsets",
 			"legacy.parquet.nanosAsLong",
 			"legacy.raiseErrorWithoutErrorClass",
@@ -169,10 +169,7 @@ func fixedAtDefault() []Setting {
 		},
 		"":              {"binaryOutputStyle"},
 		"0":             {"files.maxRecordsPerFile"},
-		"ANSI":          {"storeAssignmentPolicy"},
-		"STATIC":        {"sources.partitionOverwriteMode"},
 		"TIMESTAMP_LTZ": {"timestampType"},
-		"parquet":       {"sources.default"},
 		"snappy":        {"parquet.compression.codec"},
 		"spark_catalog": {"defaultCatalog"},
 	}
@@ -188,7 +185,7 @@ func fixedAtDefault() []Setting {
 // Families of keys that are judged without being declared one by one.
 var (
 	changingResults = []string{"spark.sql.legacy.", "spark.sql.ansi.", "spark.sql.parser.", "spark.sql.decimalOperations."}
-	fixedAtStart    = []string{"spark.driver.", "spark.executor.", "spark.memory.", "spark.sql.warehouse.dir", "spark.sql.extensions"}
+	fixedAtStart    = []string{"spark.driver.", "spark.executor.", "spark.memory.", WarehouseKey, CatalogKey, "spark.sql.extensions"}
 )
 
 func inFamily(key string, prefixes []string) bool {

@@ -31,11 +31,12 @@ type Settings struct {
 	OperatorMemory int64
 	// RecursionLevels and RecursionRows limit a recursive CTE, unless they are negative.
 	RecursionLevels, RecursionRows int64
+	Tables
 	Syntax
 	Resolution
 }
 
 // Default returns the settings of a new session in UTC.
 func Default() *Settings {
-	return &Settings{ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, CorruptColumn: "_corrupt_record", FilterPushdown: true}
+	return &Settings{Tables: Tables{DefaultFormat: "parquet"}, ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, CorruptColumn: "_corrupt_record", FilterPushdown: true}
 }

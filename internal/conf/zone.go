@@ -8,9 +8,9 @@ import (
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
-// machineZone returns the id of the machine's zone. Go knows its rules but not
+// MachineZone returns the id of the machine's zone. Go knows its rules but not
 // its name, which clients need.
-func machineZone() string {
+func MachineZone() string {
 	link, _ := os.Readlink("/etc/localtime")
 	debian, _ := os.ReadFile("/etc/timezone")
 	for _, id := range []string{strings.TrimPrefix(os.Getenv("TZ"), ":"), link, strings.TrimSpace(string(debian))} {

@@ -1,11 +1,10 @@
 package connect
 
 import (
-	"cmp"
-
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/connect/translate"
 	"github.com/carbidesql/carbide/internal/session"
+	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/parser"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -17,7 +16,9 @@ func (o *operation) command(command *pb.Command) error {
 	case *pb.Command_CreateDataframeView:
 		return o.createView(kind.CreateDataframeView)
 	case *pb.Command_WriteOperation:
-		return o.write(kind.WriteOperation)
+		return o.client.translator(o.ctx).Write(kind.WriteOperation)
+	case *pb.Command_WriteOperationV2:
+		return o.client.translator(o.ctx).WriteTo(kind.WriteOperationV2)
 	default:
 		return translate.Refuse("command", command, "command_type")
 	}
@@ -59,9 +60,6 @@ func (o *operation) sql(command *pb.SqlCommand) error {
 }
 
 func (o *operation) createView(view *pb.CreateDataFrameViewCommand) error {
-	if view.GetIsGlobal() {
-		return sqlerr.Unsupported.New("Global temporary views are not supported.")
-	}
 	name, err := parser.ParseName(view.GetName())
 	if err != nil || len(name) != 1 {
 		return sqlerr.InvalidViewName.New("A temporary view needs a name of one part, not %q. Put an unusual name in backticks.", view.GetName())
@@ -70,33 +68,10 @@ func (o *operation) createView(view *pb.CreateDataFrameViewCommand) error {
 	if err != nil {
 		return err
 	}
-	return o.client.session.CreateFrameView(o.ctx, name[0], definition, view.GetReplace())
-}
-
-var saveModes = map[pb.WriteOperation_SaveMode]string{
-	pb.WriteOperation_SAVE_MODE_APPEND: "append", pb.WriteOperation_SAVE_MODE_OVERWRITE: "overwrite",
-	pb.WriteOperation_SAVE_MODE_IGNORE: "ignore",
-}
-
-func (o *operation) write(write *pb.WriteOperation) error {
-	switch {
-	case write.GetTable() != nil:
-		return sqlerr.Unsupported.New("saveAsTable and insertInto are not supported. Write to a path.")
-	case write.GetBucketBy() != nil, len(write.GetSortColumnNames()) > 0, len(write.GetClusteringColumns()) > 0:
-		return sqlerr.Unsupported.New("Writing with bucketBy, sortBy or clusterBy is not supported.")
-	case write.GetWithSchemaEvolution():
-		return sqlerr.Unsupported.New("Writing with schema evolution is not supported.")
+	statement := &ast.CreateView{Name: name, Lifetime: ast.Temporary, Query: definition, Replace: view.GetReplace(), Frame: true}
+	if view.GetIsGlobal() {
+		statement.Lifetime = ast.GlobalTemporary
 	}
-	path, options := translate.SplitPath(write.GetOptions())
-	if (path == "") == (write.GetPath() == "") {
-		return sqlerr.InvalidPlan.New("A write needs exactly one path, as an argument or as the option \"path\".")
-	}
-	query, err := o.client.translator(o.ctx).Query(write.GetInput())
-	if err != nil {
-		return err
-	}
-	return query.Write(o.ctx, session.Destination{
-		Format: write.GetSource(), Path: cmp.Or(path, write.GetPath()), Mode: cmp.Or(saveModes[write.GetMode()], "errorifexists"),
-		PartitionBy: write.GetPartitioningColumns(), Options: options,
-	})
+	_, err = o.client.session.Execute(o.ctx, statement, session.Parameters{})
+	return err
 }

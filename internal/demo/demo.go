@@ -107,7 +107,7 @@ func (t table) write(ctx context.Context, path string) (err error) {
 	account := files.PlanningMemory("The demo")
 	defer account.Close()
 	defer sqlerr.Recover(&err)
-	sink, err := catalog.NewSink("parquet", path, "overwrite", t.partitionBy, nil)
+	sink, err := catalog.NewSink("parquet", files.Destination{Path: path, Mode: "overwrite", PartitionBy: t.partitionBy})
 	if err != nil {
 		return err
 	}

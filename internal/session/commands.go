@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/sql/analyzer"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -18,31 +18,137 @@ import (
 // Execute runs a command and returns its result as an *ast.Local. For a query
 // it runs nothing, and returns the relation.
 func (s *Session) Execute(ctx context.Context, statement ast.Statement, parameters Parameters) (ast.Relation, error) {
-	switch statement := statement.(type) {
-	case *ast.Query:
-		return statement.Relation, nil
-	case *ast.Explain:
-		return s.explain(ctx, statement, parameters)
-	case *ast.CreateView:
-		return &ast.Local{}, s.CreateView(ctx, statement.Name, statement.Query, statement.Replace)
-	case *ast.DropView:
-		if dropped := len(statement.Name) == 1 && s.DropView(statement.Name[0]); !dropped && !statement.IfExists {
-			return nil, sqlerr.TableOrViewNotFound.New("No view is named `%s`.", strings.Join(statement.Name, "`.`"))
-		}
-		return &ast.Local{}, nil
-	case *ast.Set:
-		return s.set(statement)
-	case *ast.Reset:
-		return &ast.Local{}, s.reset(statement.Key)
-	case *ast.Show:
-		return s.show(statement), nil
-	case *ast.Describe:
-		return s.describe(ctx, statement.Relation, parameters)
-	case *ast.DescribeFunction:
-		return describeFunction(statement)
-	default:
-		return nil, sqlerr.Unsupported.New("The statement %T is not supported.", statement)
+	if query, ok := statement.(*ast.Query); ok {
+		return query.Relation, nil
 	}
+	return s.perform(ctx, parameters, func(c *command) ast.Relation { return c.execute(statement) })
+}
+
+// command is one statement as it runs. Its methods fail by unwinding to perform.
+type command struct {
+	*resolver
+	ctx        context.Context
+	parameters Parameters
+}
+
+// failure unwinds a command or a lookup to caught, and never leaves the package.
+type failure struct{ err error }
+
+func fail(class *sqlerr.Class, format string, args ...any) {
+	panic(failure{class.New(format, args...)})
+}
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// caught returns what the body fails with as an error.
+func caught[T any](body func() T) (_ T, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			err = cause.err
+		default:
+			panic(cause)
+		}
+	}()
+	return body(), nil
+}
+
+func (s *Session) perform[T any](ctx context.Context, parameters Parameters, body func(*command) T) (_ T, err error) {
+	defer classifyCancellation(&err)
+	defer sqlerr.Recover(&err)
+	return caught(func() T { return body(&command{s.resolver(), ctx, parameters}) })
+}
+
+func (c *command) execute(statement ast.Statement) ast.Relation {
+	switch statement := statement.(type) {
+	case *ast.Explain:
+		return c.explain(statement)
+	case *ast.Set:
+		return c.set(statement)
+	case *ast.Show:
+		return c.show(statement)
+	case *ast.ShowColumns:
+		return c.showColumns(statement)
+	case *ast.ShowPartitions:
+		return c.showPartitions(statement)
+	case *ast.ShowProperties:
+		return c.showProperties(statement)
+	case *ast.ShowCreateTable:
+		return c.showCreateTable(statement)
+	case *ast.DescribeQuery:
+		return describeColumns(c.analyze(statement.Query).Schema())
+	case *ast.DescribeTable:
+		return c.describeTable(statement)
+	case *ast.DescribeDatabase:
+		return c.describeDatabase(statement)
+	case *ast.DescribeFunction:
+		return must(describeFunction(statement))
+	case *ast.ExecuteImmediate:
+		return c.executeImmediate(statement)
+	}
+	c.change(statement)
+	return &ast.Local{}
+}
+
+// change runs a command that has no result.
+func (c *command) change(statement ast.Statement) {
+	switch statement := statement.(type) {
+	case *ast.Reset:
+		check(c.session.reset(statement.Key))
+	case *ast.Use:
+		c.use(statement)
+	case *ast.CreateDatabase:
+		c.createDatabase(statement)
+	case *ast.AlterDatabase:
+		c.alterDatabase(statement)
+	case *ast.CreateTable:
+		c.createTable(statement)
+	case *ast.CreateView:
+		c.createView(statement)
+	case *ast.Drop:
+		c.drop(statement)
+	case *ast.Truncate:
+		c.truncate(statement)
+	case *ast.Insert:
+		c.insert(statement)
+	case *ast.Save:
+		c.save(statement)
+	case *ast.MultiInsert:
+		for _, insert := range statement.Inserts {
+			c.change(insert)
+		}
+	case *ast.DeclareVariables:
+		c.declare(statement)
+	case *ast.SetVariables:
+		c.setVariables(statement.Names, statement.Query, c.parameters)
+	default:
+		fail(sqlerr.Unsupported, "The statement %T is not supported.", statement)
+	}
+}
+
+func (c *command) drop(statement *ast.Drop) {
+	switch statement.Kind {
+	case ast.DatabaseObject:
+		c.dropDatabase(statement)
+	case ast.TableObject, ast.ViewObject:
+		c.dropTable(statement)
+	case ast.VariableObject:
+		c.dropVariable(statement)
+	}
+}
+
+func (c *command) analyze(relation ast.Relation) *Query {
+	return must(c.session.analyze(c.ctx, relation, c.environment(c.parameters)))
 }
 
 // stringTable returns an empty result of string columns.
@@ -56,37 +162,34 @@ func stringTable(names ...string) *ast.Local {
 
 func addRow(table *ast.Local, values ...vector.Value) { table.Rows = append(table.Rows, values) }
 
-func (s *Session) explain(ctx context.Context, statement *ast.Explain, parameters Parameters) (ast.Relation, error) {
+func (c *command) explain(statement *ast.Explain) ast.Relation {
 	subject, ok := statement.Statement.(*ast.Query)
 	if !ok {
-		return nil, sqlerr.Unsupported.New("EXPLAIN of a command is not supported, only of a query.")
+		fail(sqlerr.Unsupported, "EXPLAIN of a command is not supported, only of a query.")
 	}
-	query, err := s.Analyze(ctx, subject.Relation, parameters)
-	if err != nil {
-		return nil, err
-	}
-	text, err := query.Explain(ctx, statement.Mode)
-	if err != nil {
-		return nil, err
-	}
+	text := must(c.analyze(subject.Relation).Explain(c.ctx, statement.Mode))
 	result := stringTable("plan")
 	result.Schema[0].Nullable = true
 	addRow(result, text)
-	return result, nil
+	return result
 }
 
-func (s *Session) set(statement *ast.Set) (ast.Relation, error) {
+func (c *command) set(statement *ast.Set) ast.Relation {
+	s := c.session
 	shown := func(key string) string {
 		if value, ok := s.Conf.Get(key); ok {
-			return value
+			return redacted(key, value)
 		}
 		return "<undefined>"
 	}
 	result := stringTable("key", "value")
 	switch {
 	case statement.Value != nil:
+		if c.variables[c.key(analyzer.VariableName(strings.Split(statement.Key, ".")))] != nil {
+			fail(sqlerr.SetVariableAsSetting, "%s is a variable. Change it with SET VARIABLE.", statement.Key)
+		}
+		check(s.Conf.Set(statement.Key, *statement.Value))
 		addRow(result, statement.Key, *statement.Value)
-		return result, s.Conf.Set(statement.Key, *statement.Value)
 	case statement.Key == "-v":
 		result = stringTable("key", "value", "meaning", "Since version")
 		for _, setting := range conf.Declared() {
@@ -99,7 +202,7 @@ func (s *Session) set(statement *ast.Set) (ast.Relation, error) {
 	default:
 		addRow(result, statement.Key, shown(statement.Key))
 	}
-	return result, nil
+	return result
 }
 
 func (s *Session) reset(key string) error {
@@ -114,63 +217,14 @@ func (s *Session) reset(key string) error {
 	return nil
 }
 
-func (s *Session) show(statement *ast.Show) ast.Relation {
-	if statement.Kind == ast.ShowFunctions {
-		result := stringTable("function")
-		for _, name := range matching(function.Names(), statement.Pattern) {
-			addRow(result, name)
-		}
-		return result
-	}
-	result := stringTable("namespace", "tableName")
-	if statement.Kind == ast.ShowViews {
-		result = stringTable("namespace", "viewName")
-	}
-	result.Schema = append(result.Schema, types.Field{Name: "isTemporary", Type: types.Boolean})
-	for _, name := range matching(s.currentViews().names(), statement.Pattern) {
-		addRow(result, "", name, true)
-	}
-	return result
-}
-
-// matching keeps the names that fit a SHOW pattern. As in Spark, each
-// alternative is a regular expression once its stars are widened, and an
-// invalid one matches nothing.
-func matching(names []string, pattern string) []string {
-	if pattern == "" {
-		return names
-	}
-	var alternatives []*regexp.Regexp
-	for alternative := range strings.SplitSeq(strings.TrimSpace(pattern), "|") {
-		if compiled, err := regexp.Compile("(?i)^(?:" + strings.ReplaceAll(alternative, "*", ".*") + ")$"); err == nil {
-			alternatives = append(alternatives, compiled)
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		return !slices.ContainsFunc(alternatives, func(r *regexp.Regexp) bool { return r.MatchString(name) })
-	})
-}
-
-func (s *Session) describe(ctx context.Context, relation ast.Relation, parameters Parameters) (ast.Relation, error) {
-	query, err := s.Analyze(ctx, relation, parameters)
-	if err != nil {
-		return nil, err
-	}
-	result := stringTable("col_name", "data_type", "comment")
-	result.Schema[2].Nullable = true
-	for _, field := range query.Schema() {
-		addRow(result, field.Name, field.Type.String(), nil)
-	}
-	return result, nil
-}
-
 func describeFunction(statement *ast.DescribeFunction) (ast.Relation, error) {
-	definition := function.Lookup(statement.Name)
+	name := strings.Join(statement.Name, ".")
+	definition := function.Lookup(name)
 	if definition == nil {
-		return nil, sqlerr.UnresolvedRoutine.New("No function is named `%s`. SHOW FUNCTIONS lists them.", statement.Name)
+		return nil, sqlerr.UnresolvedRoutine.New("No function is named `%s`. SHOW FUNCTIONS lists them.", name)
 	}
 	result := stringTable("function_desc")
-	addRow(result, "Function: "+strings.ToLower(statement.Name))
+	addRow(result, "Function: "+strings.ToLower(name))
 	addRow(result, "Usage: "+definition.Doc)
 	if statement.Extended {
 		var examples strings.Builder

@@ -15,20 +15,59 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
 
-// Engine is the memory, threads and catalog that sessions share.
+// Engine is the memory, threads and global views that sessions share.
 type Engine struct {
 	resources exec.Resources
 	catalog   source.Catalog
+	global    guarded
 }
 
-// Session is one user's settings and temporary views. It is safe for concurrent use.
+// Session is one user's settings and temporary objects. It is safe for concurrent use.
 type Session struct {
 	// Conf holds the settings. A query keeps those it was analysed under.
 	Conf *conf.Store
 
 	engine *Engine
-	mutex  sync.Mutex
-	views  views // replaced and never changed, so that a query sees one state
+	own    guarded
+}
+
+// scope is what names mean besides the catalog. Its maps are replaced and never
+// changed, so that a query sees one state.
+type scope struct {
+	database  string
+	views     map[string]*object
+	variables map[string]*variable
+	functions map[string]*catalog.Function
+}
+
+// guarded is a scope that goroutines share.
+type guarded struct {
+	mutex sync.Mutex
+	scope scope
+}
+
+func (g *guarded) get() scope {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	return g.scope
+}
+
+func (g *guarded) change(edit func(*scope)) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	changed := g.scope
+	edit(&changed)
+	g.scope = changed
+}
+
+// with returns a copy of a map in which a key has a value, or none if that is nil.
+func with[T any](entries map[string]*T, key string, value *T) map[string]*T {
+	changed := make(map[string]*T, len(entries)+1)
+	maps.Copy(changed, entries)
+	if changed[key] = value; value == nil {
+		delete(changed, key)
+	}
+	return changed
 }
 
 // NewEngine returns an engine whose queries share a budget and each run on up to threads threads.
@@ -36,30 +75,14 @@ func NewEngine(budget *memory.Arbiter, threads int) *Engine {
 	return &Engine{resources: exec.Resources{Memory: budget, Threads: threads}, catalog: catalog.Files{}}
 }
 
-// NewSession returns a session with default settings and no views.
-func (e *Engine) NewSession() *Session { return &Session{Conf: conf.NewStore(), engine: e} }
+// NewSession returns a session with default settings, in the default database.
+func (e *Engine) NewSession() *Session {
+	return &Session{Conf: conf.NewStore(), engine: e, own: guarded{scope: scope{database: catalog.DefaultDatabase}}}
+}
 
-// Fork returns an independent session that starts with this one's settings and views.
+// Fork returns an independent session that starts with this one's settings and temporary objects.
 func (s *Session) Fork() *Session {
-	return &Session{Conf: s.Conf.Fork(), engine: s.engine, views: s.currentViews()}
-}
-
-func (s *Session) currentViews() views {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.views
-}
-
-func (s *Session) changeViews(change func(views) error) error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	changed := make(views, len(s.views)+1)
-	maps.Copy(changed, s.views)
-	if err := change(changed); err != nil {
-		return err
-	}
-	s.views = changed
-	return nil
+	return &Session{Conf: s.Conf.Fork(), engine: s.engine, own: guarded{scope: s.own.get()}}
 }
 
 // Memory returns the budget that the session's queries draw on.

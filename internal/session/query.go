@@ -65,15 +65,7 @@ func (s *Session) Analyze(ctx context.Context, relation ast.Relation, parameters
 }
 
 func (s *Session) environment(parameters Parameters) *analyzer.Environment {
-	settings, views := s.Conf.Settings(), s.currentViews()
-	return &analyzer.Environment{
-		Settings:   settings,
-		Catalog:    s.engine.catalog,
-		View:       func(name string) ast.Relation { return views[viewKey(name, settings)] },
-		ViewNames:  views.names,
-		Named:      parameters.Named,
-		Positional: parameters.Positional,
-	}
+	return s.resolver().environment(parameters)
 }
 
 func (s *Session) analyze(ctx context.Context, relation ast.Relation, env *analyzer.Environment) (_ *Query, err error) {

@@ -2,111 +2,202 @@ package session
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
+	"time"
 
-	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/lake/catalog"
+	"github.com/carbidesql/carbide/internal/sql/analyzer"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-// views holds definitions by viewKey.
-type views map[string]ast.Relation
-
-func (v views) names() []string { return slices.Sorted(maps.Keys(v)) }
-
-func viewKey(name string, settings *conf.Settings) string {
-	if settings.CaseSensitive {
-		return name
-	}
-	return strings.ToLower(name)
-}
-
 // CreateView defines a temporary view as SQL does: the views that it names are
 // looked up again by every query.
 func (s *Session) CreateView(ctx context.Context, name string, definition ast.Relation, replace bool) error {
-	if read, ok := definition.(*ast.Read); ok {
-		var err error
-		if definition, err = s.InferSchema(ctx, read); err != nil {
-			return err
-		}
-	}
-	query, used, err := s.analyzeView(ctx, definition)
-	if err != nil {
-		return err
-	}
-	key := viewKey(name, query.settings)
-	if replace && slices.ContainsFunc(used, func(view ast.CommonTable) bool { return view.Name == key }) {
-		return sqlerr.RecursiveView.New("The view `%s` would be defined in terms of itself.", name)
-	}
-	seen := map[string]bool{}
-	for _, field := range query.Schema() {
-		column := viewKey(field.Name, query.settings)
-		if seen[column] {
-			return sqlerr.ColumnAlreadyExists.New("The view `%s` would have two columns named `%s`. Rename one of them.", name, field.Name)
-		}
-		seen[column] = true
-	}
-	return s.storeView(key, definition, replace)
+	_, err := s.Execute(ctx, &ast.CreateView{Name: []string{name}, Lifetime: ast.Temporary, Query: definition, Replace: replace}, Parameters{})
+	return err
 }
 
-// CreateFrameView defines a temporary view as a DataFrame does: the views that
-// it names keep the meaning they have now, so it may replace one of them.
-func (s *Session) CreateFrameView(ctx context.Context, name string, definition ast.Relation, replace bool) error {
-	query, used, err := s.analyzeView(ctx, definition)
-	if err != nil {
-		return err
-	}
-	if len(used) > 0 {
-		definition = &ast.With{Tables: used, Body: definition}
-	}
-	return s.storeView(viewKey(name, query.settings), definition, replace)
+// DropView removes a temporary or global temporary view, and reports whether there was one.
+func (s *Session) DropView(name string, lifetime ast.Lifetime) bool {
+	r := s.resolver()
+	return r.removeView(r.key(name), lifetime)
 }
 
-// analyzeView also returns the views that the definition uses, each after those it uses itself.
-func (s *Session) analyzeView(ctx context.Context, definition ast.Relation) (*Query, []ast.CommonTable, error) {
-	var used []ast.CommonTable
-	env := s.environment(Parameters{})
-	lookup := env.View
-	env.View = func(name string) ast.Relation {
-		view, key := lookup(name), viewKey(name, env.Settings)
-		if view != nil {
-			used = slices.DeleteFunc(used, func(earlier ast.CommonTable) bool { return earlier.Name == key })
-			used = append(used, ast.CommonTable{Name: key, Query: view})
-		}
-		return view
+func (r *resolver) viewsOf(lifetime ast.Lifetime) *guarded {
+	if lifetime == ast.GlobalTemporary {
+		return &r.session.engine.global
 	}
-	query, err := s.analyze(ctx, definition, env)
-	slices.Reverse(used)
-	return query, used, err
+	return &r.session.own
 }
 
-func (s *Session) storeView(key string, definition ast.Relation, replace bool) error {
-	return s.changeViews(func(views views) error {
-		if views[key] != nil && !replace {
-			return sqlerr.ViewAlreadyExists.New("The temporary view `%s` exists already. Replace it, drop it or choose another name.", key)
+func (r *resolver) removeView(name string, lifetime ast.Lifetime) (found bool) {
+	r.viewsOf(lifetime).change(func(s *scope) {
+		found, s.views = s.views[name] != nil, with(s.views, name, nil)
+	})
+	return found
+}
+
+func (c *command) createView(statement *ast.CreateView) {
+	view := &object{lifetime: statement.Lifetime, Table: &catalog.Table{
+		Name: c.key(statement.Name[0]), Kind: catalog.ViewKind, Created: time.Now(), Comment: statement.Comment, Properties: statement.Properties,
+	}}
+	switch statement.Lifetime {
+	case ast.GlobalTemporary:
+		view.Database = globalDatabase
+	case ast.Permanent:
+		view.Database, view.Name = c.newName(statement.Name)
+		if !c.mayCreateView(statement, view) {
+			return
 		}
-		views[key] = definition
-		return nil
+	}
+	c.define(view, statement)
+	if statement.Lifetime != ast.Permanent {
+		c.putTemporary(view, statement.Replace)
+		return
+	}
+	defer c.lock()()
+	if c.requireDatabase(view.Database); c.mayCreateView(statement, view) {
+		check(c.store().PutTable(view.Table))
+	}
+}
+
+func (c *command) mayCreateView(statement *ast.CreateView, view *object) bool {
+	switch existing := must(c.store().Table(view.Database, view.Name)); {
+	case existing == nil:
+	case statement.IfNotExists:
+		return false
+	case !statement.Replace:
+		failExists(existing)
+	case existing.View == nil:
+		fail(sqlerr.ExpectedView, "%s is a table, which a view cannot replace.", view)
+	}
+	return true
+}
+
+func (c *command) putTemporary(view *object, replace bool) {
+	c.viewsOf(view.lifetime).change(func(s *scope) {
+		if s.views[view.Name] != nil && !replace {
+			fail(sqlerr.ViewAlreadyExists, "The temporary view %s exists already. Replace it, drop it or choose another name.", view)
+		}
+		s.views = with(s.views, view.Name, view)
 	})
 }
 
-// HasView reports whether a temporary view exists.
-func (s *Session) HasView(name string) bool {
-	return s.currentViews()[viewKey(name, s.Conf.Settings())] != nil
+// define gives a view its query and columns.
+func (c *command) define(view *object, statement *ast.CreateView) {
+	view.query, view.parameters = statement.Query, c.parameters
+	if read, ok := view.query.(*ast.Read); ok && !statement.Frame {
+		view.query = must(c.session.InferSchema(c.ctx, read))
+	}
+	view.View = &catalog.View{SQL: statement.SQL, Context: c.context(), Binding: string(ast.StrictBinding)}
+	schema := c.analyze(view.query).Schema()
+	if view.Columns = schema; statement.Frame {
+		view.frozen = c.used.temporary()
+		return
+	}
+	if slices.ContainsFunc(c.used.objects, func(o *object) bool { return o.frozen == nil && o.identity() == view.identity() }) {
+		fail(sqlerr.RecursiveView, "The view %s would be defined in terms of itself.", view)
+	}
+	if view.lifetime == ast.Permanent {
+		c.rejectTemporary("view " + view.String())
+		view.View.Binding = string(c.binding(statement.Binding))
+		if len(c.parameters.Named)+len(c.parameters.Positional) > 0 {
+			must(c.session.analyze(c.ctx, c.parseQuery(statement.SQL), c.environment(Parameters{}))) // the text must stand alone
+		}
+		if statement.Columns == nil {
+			requireAliases(view, statement.Query)
+		}
+	}
+	view.Columns, view.View.Sources = viewColumns(view, schema, statement.Columns), fieldNames(schema)
+	c.rejectDuplicates(fieldNames(view.Columns), "The view "+view.String())
+	if statement.Columns != nil && statement.Binding == ast.SchemaEvolution {
+		view.View.Binding = string(ast.TypeEvolution)
+	}
 }
 
-// DropView removes a temporary view, and reports whether there was one.
-func (s *Session) DropView(name string) bool {
-	key := viewKey(name, s.Conf.Settings())
-	return s.changeViews(func(views views) error {
-		if views[key] == nil {
-			return sqlerr.TableOrViewNotFound
+func (c *command) binding(stated ast.SchemaBinding) ast.SchemaBinding {
+	switch {
+	case stated != "" && c.settings.NoViewBinding:
+		fail(sqlerr.FeatureNotEnabled, "WITH SCHEMA needs spark.sql.legacy.viewSchemaBindingMode to be true.")
+	case stated != "":
+		return stated
+	case c.settings.NoViewBinding || c.settings.NoViewCompensation:
+		return ast.StrictBinding
+	}
+	return ast.Compensation
+}
+
+func viewColumns(view *object, schema, stated []types.Field) []types.Field {
+	switch {
+	case stated == nil:
+		return schema
+	case len(stated) > len(schema):
+		fail(sqlerr.ViewTooFewColumns, "The view %s names %d columns, and its query has only %d.", view, len(stated), len(schema))
+	case len(stated) < len(schema):
+		fail(sqlerr.ViewTooManyColumns, "The view %s names only %d columns, and its query has %d.", view, len(stated), len(schema))
+	}
+	columns := slices.Clone(schema)
+	for i, column := range stated {
+		columns[i].Name = column.Name
+		if comment, ok := column.Meta(types.CommentKey); ok {
+			columns[i] = columns[i].WithMeta(types.CommentKey, comment)
 		}
-		delete(views, key)
-		return nil
-	}) == nil
+	}
+	return columns
+}
+
+// requireAliases refuses generated column names, which a later release could spell differently.
+func requireAliases(view *object, query ast.Relation) {
+	var items []ast.Expr
+	switch r := query.(type) {
+	case *ast.Project:
+		items = r.Items
+	case *ast.Aggregate:
+		items = r.Items
+	case *ast.Having:
+		requireAliases(view, r.Input)
+	case *ast.Sort:
+		requireAliases(view, r.Input)
+	case *ast.Limit:
+		requireAliases(view, r.Input)
+	case *ast.Distinct:
+		requireAliases(view, r.Input)
+	case *ast.With:
+		requireAliases(view, r.Body)
+	case *ast.SetOperation:
+		requireAliases(view, r.Inputs[0])
+	}
+	for i, item := range items {
+		if hasGeneratedName(item) {
+			fail(sqlerr.ViewColumnWithoutAlias, "Item %d of the select list of %s needs a name. Add one with AS.", i+1, view)
+		}
+	}
+}
+
+func hasGeneratedName(item ast.Expr) bool {
+	switch e := item.(type) {
+	case *ast.Call:
+		return !analyzer.IsGenerator(e.Name)
+	case *ast.Cast:
+		_, named := e.Value.(*ast.Name)
+		return !named
+	case *ast.Case, *ast.Subquery, *ast.Row:
+		return true
+	default:
+		return false
+	}
+}
+
+// rejectTemporary fails if what was analysed uses something that a permanent object would outlive.
+func (c *command) rejectTemporary(what string) {
+	for name := range c.used.temporary() {
+		fail(sqlerr.TemporaryReference, "The permanent %s cannot use the temporary view %#q.", what, name)
+	}
+	for _, used := range c.used.others {
+		fail(sqlerr.TemporaryReference, "The permanent %s cannot use the temporary %s.", what, used)
+	}
 }
 
 // InferSchema returns a read with the schema that its files have now, so that

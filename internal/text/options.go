@@ -51,6 +51,20 @@ func (o Options) Flags(flags map[string]*bool) (err error) {
 	return nil
 }
 
+// Choice returns which of the choices an option is, whatever its case.
+func (o Options) Choice(name, otherwise string, choices ...string) (string, error) {
+	value, ok := o.Get(name)
+	if !ok {
+		return otherwise, nil
+	}
+	for _, choice := range choices {
+		if strings.EqualFold(value, choice) {
+			return choice, nil
+		}
+	}
+	return "", sqlerr.InvalidOption.New("The option `%s` must be one of %s, not '%s'.", name, strings.Join(choices, ", "), value)
+}
+
 // Refuse fails if an option that Spark documents and Carbide lacks is set. Each
 // is given as "name", or as "name=value" to accept the value that asks for what
 // happens anyway.

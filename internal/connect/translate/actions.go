@@ -63,10 +63,10 @@ func (t *Translator) tail(tail *pb.Tail) ast.Relation {
 func (t *Translator) catalog(c *pb.Catalog) ast.Relation {
 	switch call := c.GetCatType().(type) {
 	case *pb.Catalog_DropTempView:
-		return answer("value", types.Boolean, t.session.DropView(call.DropTempView.GetViewName()))
+		return answer("value", types.Boolean, t.session.DropView(call.DropTempView.GetViewName(), ast.Temporary))
 	case *pb.Catalog_TableExists:
 		name := must(parser.ParseName(call.TableExists.GetTableName()))
-		return answer("value", types.Boolean, call.TableExists.DbName == nil && len(name) == 1 && t.session.HasView(name[0]))
+		return answer("value", types.Boolean, must(t.session.HasTable(t.ctx, name)))
 	default:
 		panic(Refuse("catalog operation", c, "cat_type"))
 	}

@@ -24,10 +24,8 @@ func (t *Translator) SQL(relation *pb.Relation) (_ *session.Query, err error) {
 		return nil, nil
 	}
 	for _, frame := range s.frames { // the client gives each a name that nothing else has
-		if err := t.session.CreateFrameView(t.ctx, frame.Name, frame.Query, false); err != nil {
-			return nil, err
-		}
-		defer t.session.DropView(frame.Name)
+		t.execute(&ast.CreateView{Name: []string{frame.Name}, Lifetime: ast.Temporary, Query: frame.Query, Frame: true})
+		defer t.session.DropView(frame.Name, ast.Temporary)
 	}
 	return t.session.Analyze(t.ctx, must(t.session.Execute(t.ctx, s.Statement, s.parameters)), s.parameters)
 }

@@ -56,21 +56,46 @@ func guess(ctx context.Context, listing *files.Listing, location string, options
 	return format, reader, err
 }
 
-// NewSink returns the folder at path as a place to write to. An empty format
-// is Parquet, and an empty mode refuses a path that exists.
-func NewSink(format, path, mode string, partitionBy []string, given map[string]string) (source.Sink, error) {
-	format, options := strings.ToLower(format), files.NewOptions(given)
-	if format == "" {
-		format = "parquet"
+// OpenTable returns a table of the catalog whose files have no log.
+func OpenTable(ctx context.Context, t *Table, settings *conf.Settings) (source.Table, error) {
+	format := strings.ToLower(t.Format)
+	if readers[format] == nil {
+		return nil, unknownFormat("Reading", format, readers)
 	}
-	if encoders[format] == nil {
-		return nil, unknownFormat("Writing", format, encoders)
-	}
-	encoder, err := encoders[format](options)
+	reader, err := readers[format](files.NewOptions(t.Options))
 	if err != nil {
 		return nil, err
 	}
-	return files.NewSink(format, encoder, path, mode, partitionBy, options)
+	listing, err := t.List(ctx, t.Partitions)
+	if err != nil {
+		return nil, err
+	}
+	return listing.Table(ctx, format, reader, t.Schema(), settings)
+}
+
+// NewSink returns a folder as a place to write to.
+func NewSink(format string, to files.Destination) (source.Sink, error) {
+	encoder, err := newEncoder(format, to.Options)
+	if err != nil {
+		return nil, err
+	}
+	return files.NewSink(strings.ToLower(format), encoder, to)
+}
+
+func newEncoder(format string, options files.Options) (files.Encoder, error) {
+	if format = strings.ToLower(format); encoders[format] == nil {
+		return nil, unknownFormat("Writing", format, encoders)
+	}
+	return encoders[format](options)
+}
+
+// CheckFormat fails unless the format is known and its files can hold the columns.
+func CheckFormat(format string, options map[string]string, columns []types.Field) error {
+	encoder, err := newEncoder(format, files.NewOptions(options))
+	if err != nil {
+		return err
+	}
+	return encoder.Check(slices.DeleteFunc(slices.Clone(columns), func(f types.Field) bool { return f.Type.Kind == types.NullKind }))
 }
 
 func unknownFormat[F any](action, format string, known map[string]F) error {

@@ -1,4 +1,5 @@
-// Package catalog finds tables and sinks by format and path.
+// Package catalog keeps the definitions of databases, tables, views and
+// functions, and finds tables and sinks by format and path.
 package catalog
 
 import (

@@ -42,6 +42,9 @@ type partitioning struct {
 
 // discover finds the partition columns, which take their types from schema if it has them.
 func (l *Listing) discover(schema []types.Field, settings *conf.Settings) (*partitioning, error) {
+	if l.registered != nil {
+		return l.registered, l.registered.resolve(schema, settings)
+	}
 	if l.recursive {
 		return &partitioning{files: l.Files}, nil
 	}
@@ -74,21 +77,29 @@ func (l *Listing) discover(schema []types.Field, settings *conf.Settings) (*part
 			p.files, p.folderOf = append(p.files, file), append(p.folderOf, places[f])
 		}
 	}
-	for i, name := range all[first].names {
+	return p, p.resolve(schema, settings)
+}
+
+// resolve works out the partition columns, and each folder's values.
+func (p *partitioning) resolve(schema []types.Field, settings *conf.Settings) error {
+	if len(p.folders) == 0 {
+		return nil
+	}
+	for i, name := range p.folders[0].names {
 		column := types.Field{Name: name, Type: types.Null, Nullable: true}
 		if given := fieldNamed(schema, name, settings); given >= 0 {
-			column.Name, column.Type = schema[given].Name, schema[given].Type
+			column.Name, column.Type, column.Metadata = schema[given].Name, schema[given].Type, schema[given].Metadata
 		} else {
 			for _, f := range p.folders {
 				column.Type = widenPartitionType(column.Type, inferPartitionType(f.raw[i]))
 			}
 		}
 		if err := p.convert(i, column, settings); err != nil {
-			return nil, err
+			return err
 		}
 		p.columns = append(p.columns, column)
 	}
-	return p, checkNames(p.columns, settings)
+	return checkNames(p.columns, settings)
 }
 
 // parseFolder reads the lowest run of name=value folders below the table's base.

@@ -30,6 +30,8 @@ type Listing struct {
 	basePath  string
 	recursive bool
 	patterns  []string // for the names of files; none lets all pass
+	// registered has the partitions of a catalog's table, which are not discovered.
+	registered *partitioning
 }
 
 // List finds the files that paths name: files, folders and globs.
@@ -92,6 +94,11 @@ func (l *Listing) addRoot(ctx context.Context, path string) error {
 		return (&File{Path: path}).Failed(err)
 	case info.IsDir():
 		l.roots[path] = true
+		release, err := holdTable(path, syscall.LOCK_SH)
+		if err != nil {
+			return (&File{Path: path}).Failed(err)
+		}
+		defer release()
 		return l.walk(ctx, path, []fs.FileInfo{info})
 	default:
 		l.roots[filepath.Dir(path)] = true

@@ -6,16 +6,24 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 )
 
 const successMarker = "_SUCCESS"
 
-// publish shows the staged files, whose names are given, at the target.
-//
-// A new table appears, and an overwritten one changes, in one rename. An append
-// cannot without losing those that race with it: its files arrive one by one,
-// each complete, and leave again if one cannot.
+// publish shows the staged files, whose names are given, at the target. A new
+// table appears, and an overwritten one changes, in one rename; see commit for the rest.
 func (w *write) publish(names []string) error {
+	var folders []string
+	for _, name := range names {
+		folders = append(folders, filepath.Dir(name))
+	}
+	slices.Sort(folders)
+	if folders = slices.Compact(folders); w.keys != nil && w.Announce != nil {
+		if err := w.Announce(folders); err != nil {
+			return err
+		}
+	}
 	if _, err := os.Lstat(w.target); errors.Is(err, fs.ErrNotExist) {
 		// A rename does not replace a folder that another write has just filled.
 		if err := os.Rename(w.staging, w.target); !errors.Is(err, fs.ErrExist) {
@@ -27,82 +35,85 @@ func (w *write) publish(names []string) error {
 		return w.exists()
 	case ignore:
 		return nil
-	case appendTo:
-		return moveAll(moves(w.staging, w.target, append(names, successMarker)))
-	default:
-		return w.replace()
 	}
+	release, err := holdTable(w.target, syscall.LOCK_EX)
+	if err != nil {
+		return err
+	}
+	defer release()
+	var moved []string
+	switch {
+	case w.mode == appendTo:
+		moved = names
+	case w.dynamic:
+		moved = folders
+	default:
+		moved = slices.DeleteFunc(folders, func(folder string) bool { return w.Elsewhere[folder] == "" })
+		if w.Within == "" {
+			return w.replace(w.stepsFor(moved))
+		}
+		if err := os.MkdirAll(filepath.Join(w.staging, w.Within), 0o777); err != nil {
+			return err
+		}
+		if !slices.Contains(moved, w.Within) {
+			moved = append(moved, w.Within)
+		}
+	}
+	return commit(w.target, w.staging, w.stepsFor(append(moved, successMarker)))
+}
+
+// stepsFor moves staged files or partitions to their places.
+func (w *write) stepsFor(names []string) []step {
+	steps := make([]step, len(names))
+	for i, name := range names {
+		steps[i] = step{From: filepath.Join(w.staging, name), To: filepath.Join(w.target, name)}
+		if place := w.Elsewhere[name]; place != "" {
+			steps[i].To = place
+		} else if place := w.Elsewhere[filepath.Dir(name)]; place != "" {
+			steps[i].To = filepath.Join(place, filepath.Base(name))
+		}
+	}
+	return steps
 }
 
 // replace swaps the staged table for the old one, which Abort then removes.
-func (w *write) replace() error {
-	beside := w.hiddenIn(filepath.Dir(w.target), "new")
-	if w.staging == beside || os.Rename(w.staging, beside) == nil {
-		w.staging = beside
+func (w *write) replace(first []step) error {
+	beside := stagingIn(filepath.Dir(w.target), w.id)
+	if len(first) == 0 && (w.staging == beside || os.Rename(w.staging, beside) == nil) {
 		if info, err := os.Stat(w.target); err == nil && info.IsDir() {
-			if err := os.Chmod(w.staging, info.Mode()); err != nil {
-				return err
-			}
+			_ = os.Chmod(beside, info.Mode()) // the folder is ours, and its mode no part of the data
 		}
-		if exchange(w.staging, w.target) == nil {
+		if exchange(beside, w.target) == nil {
+			w.staging = beside
 			return nil
 		}
+		inside := stagingIn(w.target, w.id)
+		if w.staging = beside; os.Rename(beside, inside) == nil {
+			w.staging = inside
+		}
 	}
-	return w.replaceEntries()
+	return w.replaceEntries(first)
 }
 
 // replaceEntries serves where folders cannot be swapped, as at a mount point.
-// If the process dies among these renames, the old data is in a hidden folder.
-func (w *write) replaceEntries() error {
-	old, err := entryNames(w.target)
+func (w *write) replaceEntries(steps []step) error {
+	old, err := os.ReadDir(w.target)
 	if err != nil {
 		return err
 	}
-	staged, err := entryNames(w.staging)
+	staged, err := os.ReadDir(w.staging)
 	if err != nil {
 		return err
 	}
-	old = slices.DeleteFunc(old, func(name string) bool { return filepath.Join(w.target, name) == w.staging })
-	trash := w.hiddenIn(w.target, "old")
-	if err := moveAll(append(moves(w.target, trash, old), moves(w.staging, w.target, staged)...)); err != nil {
-		return err
-	}
-	_ = os.RemoveAll(trash) // the write has happened, and what stays behind is hidden
-	return nil
-}
-
-func entryNames(folder string) ([]string, error) {
-	entries, err := os.ReadDir(folder)
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-	}
-	return names, err
-}
-
-type move struct{ from, to string }
-
-func moves(from, to string, names []string) []move {
-	result := make([]move, len(names))
-	for i, name := range names {
-		result[i] = move{filepath.Join(from, name), filepath.Join(to, name)}
-	}
-	return result
-}
-
-// moveAll makes every move, or undoes those it made.
-func moveAll(all []move) error {
-	for i, m := range all {
-		err := os.MkdirAll(filepath.Dir(m.to), 0o777)
-		if err == nil {
-			err = os.Rename(m.from, m.to)
-		}
-		if err != nil {
-			for _, made := range slices.Backward(all[:i]) {
-				err = errors.Join(err, os.Rename(made.to, made.from))
-			}
-			return err
+	for _, entry := range old {
+		if path := filepath.Join(w.target, entry.Name()); path != w.staging {
+			steps = append(steps, step{From: path, To: filepath.Join(w.staging, ".old", entry.Name())})
 		}
 	}
-	return nil
+	for _, entry := range staged {
+		if w.Elsewhere[entry.Name()] == "" {
+			steps = append(steps, w.stepsFor([]string{entry.Name()})...)
+		}
+	}
+	return commit(w.target, w.staging, steps)
 }

@@ -21,17 +21,22 @@ func makeFiles(t *testing.T, folder string, names ...string) {
 
 func expectNames(t *testing.T, folder string, want ...string) {
 	t.Helper()
-	if got, err := entryNames(folder); err != nil || !slices.Equal(got, want) {
+	entries, err := os.ReadDir(folder)
+	var got []string
+	for _, entry := range entries {
+		got = append(got, entry.Name())
+	}
+	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("%s holds %q (%v), want %q", folder, got, err, want)
 	}
 }
 
 func TestReplaceWithoutExchange(t *testing.T) {
-	w := &write{target: t.TempDir()}
-	w.staging = w.hiddenIn(w.target, "new")
+	w := &write{sink: &sink{}, target: t.TempDir()}
+	w.staging = stagingIn(w.target, "id")
 	makeFiles(t, w.target, "old", "p=1/old")
 	makeFiles(t, w.staging, "p=1/new")
-	if err := w.replaceEntries(); err != nil {
+	if err := w.replaceEntries(nil); err != nil {
 		t.Fatal(err)
 	}
 	w.Abort()

@@ -11,6 +11,7 @@ import (
 	"uuid"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -31,43 +32,62 @@ var saveModes = map[string]saveMode{
 	"ignore": ignore, "append": appendTo, "overwrite": overwrite,
 }
 
-type sink struct {
-	format      string
-	encoder     Encoder
-	path        string
-	mode        saveMode
-	partitionBy []string
+// Destination is a folder of files to write.
+type Destination struct {
+	Path string
+	// Mode is "errorifexists", which is the default, "append", "overwrite" or "ignore".
+	Mode        string
+	PartitionBy []string
+	Options     Options
+
+	// Within, if set, is the partition folder that an overwrite is confined to.
+	Within string
+	// Elsewhere has the locations of the partitions that are not in their folders.
+	Elsewhere map[string]string
+	// Announce, if set, learns the folders of the written partitions before they show.
+	Announce func(folders []string) error
 }
 
-// NewSink returns the folder at path as a place for files of the named format.
-func NewSink(format string, encoder Encoder, path, mode string, partitionBy []string, options Options) (source.Sink, error) {
-	if err := options.Refuse(format, "partitionOverwriteMode=static", "maxRecordsPerFile=0", "timeZone"); err != nil {
+// Dynamic reports whether an overwrite replaces only the partitions that it has rows for.
+func (d Destination) Dynamic(settings *conf.Settings) (bool, error) {
+	mode, err := d.Options.Choice("partitionOverwriteMode", "", "static", "dynamic")
+	chosen := mode == "dynamic" || mode == "" && settings.DynamicOverwrite
+	return chosen && strings.Count(d.Within, "=") < len(d.PartitionBy), err
+}
+
+type sink struct {
+	Destination
+	format  string
+	encoder Encoder
+	mode    saveMode
+}
+
+// NewSink returns a folder as a place for files of the named format.
+func NewSink(format string, encoder Encoder, to Destination) (source.Sink, error) {
+	if err := to.Options.Refuse(format, "maxRecordsPerFile=0", "timeZone"); err != nil {
 		return nil, err
 	}
-	s := &sink{format: format, encoder: encoder, partitionBy: partitionBy}
+	s := &sink{Destination: to, format: format, encoder: encoder}
 	var known bool
-	if s.mode, known = saveModes[strings.ToLower(mode)]; !known {
-		return nil, sqlerr.InvalidSaveMode.New("There is no save mode '%s'. Use append, overwrite, ignore or errorifexists.", mode)
-	}
-	if path == "" {
-		path, _ = options.Get("path")
+	if s.mode, known = saveModes[strings.ToLower(to.Mode)]; !known {
+		return nil, sqlerr.InvalidSaveMode.New("There is no save mode '%s'. Use append, overwrite, ignore or errorifexists.", to.Mode)
 	}
 	var err error
-	if s.path, err = objstore.LocalPath(path); err != nil {
+	if s.Path, err = objstore.LocalPath(to.Path); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
 func (s *sink) Format() string   { return s.format }
-func (s *sink) Location() string { return s.path }
+func (s *sink) Location() string { return s.Path }
 
 func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.Write, error) {
-	w := &write{sink: s, ctx: ctx, request: request, id: uuid.New().String(), target: s.path}
+	w := &write{sink: s, ctx: ctx, request: request, id: uuid.New().String(), target: s.Path}
 	if err := w.divideColumns(); err != nil {
 		return nil, err
 	}
-	if resolved, err := filepath.EvalSymlinks(s.path); err == nil {
+	if resolved, err := filepath.EvalSymlinks(s.Path); err == nil {
 		w.target = resolved
 	}
 	info, err := os.Stat(w.target)
@@ -80,25 +100,30 @@ func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.W
 		return nil, s.exists()
 	case err == nil && info.IsDir():
 		// Inside is the one place sure to be writable and on the same file system.
-		w.staging = w.hiddenIn(w.target, "new")
+		w.staging = stagingIn(w.target, w.id)
 	default:
-		w.staging = w.hiddenIn(filepath.Dir(w.target), "new")
+		w.staging = stagingIn(filepath.Dir(w.target), w.id)
 	}
+	if w.dynamic, err = s.Dynamic(request.Settings); err != nil {
+		return nil, err
+	}
+	sweep(filepath.Dir(w.staging))
 	if err := os.MkdirAll(w.staging, 0o777); err != nil {
 		return nil, w.failed(err)
 	}
+	w.alive, _ = Lock(w.staging) // where there are no locks, nothing is swept either
 	return w, nil
 }
 
 func (s *sink) exists() error {
-	return sqlerr.PathAlreadyExists.New("Path file:%s already exists. Set the mode to \"overwrite\" to replace it.", s.path)
+	return sqlerr.PathAlreadyExists.New("Path file:%s already exists. Set the mode to \"overwrite\" to replace it.", s.Path)
 }
 
 func (s *sink) failed(cause error) error {
 	if _, classified := errors.AsType[*sqlerr.Error](cause); classified {
 		return cause
 	}
-	return sqlerr.TaskWriteFailed.New("Cannot write to %s: %w.", s.path, cause)
+	return sqlerr.TaskWriteFailed.New("Cannot write to %s: %w.", s.Path, cause)
 }
 
 // divideColumns sorts the columns into those for folder names and those for files.
@@ -107,7 +132,7 @@ func (w *write) divideColumns() error {
 	if err := checkNames(schema, settings); err != nil {
 		return err
 	}
-	for _, name := range w.partitionBy {
+	for _, name := range w.PartitionBy {
 		place := fieldNamed(schema, name, settings)
 		switch {
 		case place < 0:

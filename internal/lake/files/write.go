@@ -25,16 +25,14 @@ type write struct {
 	request         source.WriteRequest
 	id              string
 	target, staging string
+	alive           *os.File // the lock that keeps staging from being swept
+	dynamic         bool
 	// keys are the places of the partition columns, and storedSchema has the others.
 	keys         []int
 	storedSchema []types.Field
 
 	mutex sync.Mutex
 	files []*stagedFile
-}
-
-func (w *write) hiddenIn(folder, purpose string) string {
-	return filepath.Join(folder, ".carbide-"+w.id+"-"+purpose)
 }
 
 func (w *write) NewWriter(part int) (source.Writer, error) {
@@ -99,6 +97,7 @@ func (w *write) Abort() {
 		_ = file.release() // its contents are being thrown away
 	}
 	_ = os.RemoveAll(w.staging) // what stays behind is hidden from readers
+	_ = w.alive.Close()
 }
 
 // stagedFile is one file in the staging folder. It is made by its first row.
@@ -126,7 +125,7 @@ func (f *stagedFile) open() (err error) {
 	if f.out, err = os.OpenFile(f.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
 		return w.failed(err)
 	}
-	f.memory = w.request.Memory.Open("Writing " + w.path)
+	f.memory = w.request.Memory.Open("Writing " + w.Path)
 	w.mutex.Lock()
 	w.files = append(w.files, f)
 	w.mutex.Unlock()

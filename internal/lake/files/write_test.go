@@ -49,7 +49,7 @@ type writing struct {
 }
 
 func tryBegin(t *testing.T, account *memory.Account, path, mode string, schema []types.Field, partitionBy ...string) (writing, error) {
-	sink, err := files.NewSink("test", firstColumn{}, path, mode, partitionBy, files.NewOptions(nil))
+	sink, err := files.NewSink("test", firstColumn{}, files.Destination{Path: path, Mode: mode, PartitionBy: partitionBy})
 	if err != nil {
 		return writing{}, err
 	}

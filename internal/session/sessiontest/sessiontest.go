@@ -3,6 +3,7 @@
 package sessiontest
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,6 +25,9 @@ func New(tb testing.TB, setup ...string) *Session {
 	tb.Helper()
 	s := &Session{session.NewEngine(memorytest.Arbiter(tb), 4).NewSession(), tb}
 	s.check(conf.TimeZoneKey, s.Conf.Configure(conf.TimeZoneKey, "UTC"))
+	home := tb.TempDir()
+	s.check(conf.CatalogKey, s.Conf.Configure(conf.CatalogKey, filepath.Join(home, "catalog")))
+	s.check(conf.WarehouseKey, s.Conf.Configure(conf.WarehouseKey, filepath.Join(home, "warehouse")))
 	for _, sql := range setup {
 		s.Rows(sql)
 	}

@@ -31,11 +31,13 @@ const (
 type Environment struct {
 	Settings *conf.Settings
 	Catalog  source.Catalog
-	// View returns the temporary view of a name as the query spelled it, or
-	// nil. A table that is open already is an ast.Source.
-	View func(name string) ast.Relation
-	// ViewNames, which may be nil, lists the views for suggestions in errors.
-	ViewNames func() []string
+	// Database is the session's current one.
+	Database string
+	// Table returns what a name stands for, or nil, and Variable a session
+	// variable's value, or nil. TableNames are for suggestions in errors. Each may be nil.
+	Table      func(context.Context, *ast.Table) (*Entity, error)
+	TableNames func() []string
+	Variable   func(name string) *ast.Literal
 	// Named and Positional are the values of :name and ? parameters.
 	Named      map[string]ast.Expr
 	Positional []ast.Expr
@@ -90,7 +92,7 @@ type analyzer struct {
 	// nondeterministic counts the calls so far whose value is left to chance.
 	nondeterministic int
 	// views are those being analysed, outermost first.
-	views  []string
+	views  []*Entity
 	opened map[*ast.Read]source.Table
 	// step is the DataFrame operation being analysed, if any.
 	step *step

@@ -1,6 +1,7 @@
 package analyzer_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -44,9 +45,11 @@ func parseQuery(sql string) (ast.Relation, error) {
 }
 
 func environment() *analyzer.Environment {
-	return &analyzer.Environment{Settings: conf.Default(), View: func(name string) ast.Relation {
-		view, _ := parseQuery(views[name])
-		return view
+	return &analyzer.Environment{Settings: conf.Default(), Table: func(_ context.Context, r *ast.Table) (*analyzer.Entity, error) {
+		if view, _ := parseQuery(views[r.Name[0]]); view != nil && len(r.Name) == 1 {
+			return &analyzer.Entity{Name: r.Name[0], Query: view}, nil
+		}
+		return nil, nil
 	}}
 }
 
@@ -136,7 +139,9 @@ func repeated(format, separator string, count int) string {
 
 func TestRefusals(t *testing.T) {
 	looping := environment()
-	looping.View = func(string) ast.Relation { return &ast.Table{Name: []string{"v"}} }
+	looping.Table = func(_ context.Context, r *ast.Table) (*analyzer.Entity, error) {
+		return &analyzer.Entity{Name: "v", Identity: "v", Query: r}, nil
+	}
 	for _, test := range []struct {
 		sql  string
 		env  *analyzer.Environment

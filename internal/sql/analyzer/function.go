@@ -161,7 +161,7 @@ func (b *binder) specialForm(call *ast.Call, name string) expr.Expr {
 	case "grouping", "grouping_id":
 		return b.groupingCall(call, name)
 	default:
-		return nil
+		return b.sessionName(call, name)
 	}
 }
 

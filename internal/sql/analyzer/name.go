@@ -43,6 +43,9 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 			return e
 		}
 	}
+	if e := b.sessionVariable(name); e != nil {
+		return e
+	}
 	if b.clause == orderClause && b.block.distinct != nil {
 		failUnresolved(name, b.block.output.fields)
 	}
@@ -222,7 +225,7 @@ func (b *binder) starColumns(star *ast.Star) []labelled {
 	if star.Qualifier != nil {
 		hidden := slices.DeleteFunc(slices.Clone(b.input.fields), func(f field) bool { return !f.hidden })
 		fields = slices.DeleteFunc(append(hidden, fields...), func(f field) bool {
-			return len(star.Qualifier) > 1 || !b.sameName(f.qualifier, star.Qualifier[0])
+			return !b.qualifies(star.Qualifier, f)
 		})
 	}
 	if len(fields) > 0 || star.Qualifier == nil {

@@ -25,6 +25,8 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 		return a.table(r, s)
 	case *ast.Read:
 		return scan(a.open(r))
+	case *ast.Assign:
+		return a.assign(r, s)
 	case *ast.Source:
 		return scan(r.Table)
 	case *ast.Local:

@@ -14,6 +14,7 @@ import (
 type field struct {
 	column    *expr.Column
 	qualifier string
+	database  string // of the table that is the qualifier
 	// hidden marks a key that a USING join merged away. A bare * leaves it out,
 	// and a name finds it only where it finds nothing else.
 	hidden bool
@@ -87,6 +88,9 @@ func (a *analyzer) candidates(r *relation, qualifier, name string, hidden bool) 
 
 // matches returns the columns that a name may start with, and how many of its parts they take.
 func (a *analyzer) matches(r *relation, parts []string) ([]field, int) {
+	if found, used := a.matchesInDatabase(r, parts); found != nil {
+		return found, used
+	}
 	for _, hidden := range []bool{false, true} {
 		if len(parts) > 1 {
 			if found := a.candidates(r, parts[0], parts[1], hidden); found != nil {

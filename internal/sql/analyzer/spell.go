@@ -294,7 +294,7 @@ func (a *analyzer) spellBound(bound ast.Bound) string {
 	return a.spell(bound.Offset) + words
 }
 
-func pick(condition bool, ifTrue, ifFalse string) string {
+func pick[T any](condition bool, ifTrue, ifFalse T) T {
 	if condition {
 		return ifTrue
 	}

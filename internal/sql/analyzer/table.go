@@ -21,39 +21,24 @@ var fileFormats = []string{"parquet", "csv", "json", "delta", "iceberg", "orc", 
 
 func (a *analyzer) table(r *ast.Table, s surroundings) *relation {
 	name := r.Name[len(r.Name)-1]
-	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && slices.Contains(fileFormats, format) {
-		return rename(r, scan(a.open(&ast.Read{Node: r.Node, Format: format, Paths: []string{name}})), name, nil)
-	}
 	var known []string
 	if len(r.Name) == 1 {
 		var table *commonTable
 		if table, known = a.findCommonTable(name, s); table != nil {
 			return a.commonTable(r, table)
 		}
-		if a.env.View != nil {
-			if view := a.env.View(name); view != nil {
-				return a.view(r, name, view)
-			}
-		}
 	}
-	if a.env.ViewNames != nil {
-		known = append(known, a.env.ViewNames()...)
+	if result := a.named(r); result != nil {
+		return result
+	}
+	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && slices.Contains(fileFormats, format) {
+		return rename(r, scan(a.open(&ast.Read{Node: r.Node, Format: format, Paths: []string{name}})), name, nil)
+	}
+	if a.env.TableNames != nil {
+		known = append(known, a.env.TableNames()...)
 	}
 	fail(r, sqlerr.TableOrViewNotFound, "No table or view is named %s.%s", quoteName(r.Name...), suggest(name, known))
 	return nil
-}
-
-func (a *analyzer) view(at placed, name string, query ast.Relation) *relation {
-	if slices.Contains(a.views, a.key(name)) {
-		fail(at, sqlerr.RecursiveView, "The view %s reads itself: %s -> %s.", quoteName(name), strings.Join(a.views, " -> "), name)
-	}
-	a.views = append(a.views, a.key(name))
-	result := a.relation(query, surroundings{})
-	a.views = a.views[:len(a.views)-1]
-	if scan, ok := result.plan.(*logical.Scan); ok && scan.Name == "" {
-		scan.Name = name
-	}
-	return rename(at, result, name, nil)
 }
 
 // open lists a table's files once, however often the query reads it.
@@ -67,7 +52,11 @@ func (a *analyzer) open(r *ast.Read) source.Table {
 }
 
 func newColumns(schema []types.Field) []*expr.Column {
-	return mapSlice(schema, func(f types.Field) *expr.Column { return expr.NewColumn(f.Name, f.Type, f.Nullable) })
+	return mapSlice(schema, func(f types.Field) *expr.Column {
+		column := expr.NewColumn(f.Name, f.Type, f.Nullable)
+		column.Metadata = f.Metadata
+		return column
+	})
 }
 
 func scan(table source.Table) *relation {

@@ -1,5 +1,7 @@
 package ast
 
+import "github.com/carbidesql/carbide/internal/column/types"
+
 // Statement is a query or a command. The parser refuses, by name, the
 // statements of Spark SQL that have no type here.
 type Statement interface{ isStatement() }
@@ -26,21 +28,6 @@ type Explain struct {
 	Statement Statement
 }
 
-// CreateView defines a temporary view.
-type CreateView struct {
-	Name    string
-	Replace bool
-	// Query is an Aliased if the statement lists column names, and a Read if it
-	// has USING, with the option "path" moved to Paths and the other keys in lower case.
-	Query Relation
-}
-
-// DropView removes a view.
-type DropView struct {
-	Name     []string
-	IfExists bool
-}
-
 // Set changes a setting. Without a Value it shows one, and without a Key all.
 // SET TIME ZONE arrives as a Set of spark.sql.session.timeZone.
 type Set struct {
@@ -57,32 +44,141 @@ type ShowKind uint8
 // The things to list.
 const (
 	ShowTables ShowKind = iota
+	ShowTablesExtended
 	ShowViews
 	ShowFunctions
+	ShowUserFunctions
+	ShowSystemFunctions
+	ShowDatabases
+	ShowCatalogs
+	ShowCurrentDatabase
 )
 
-// Show lists names.
+// Show lists the names in a database, or those of databases or catalogs.
 type Show struct {
+	command
 	Kind ShowKind
-	// Pattern is alternatives separated by |, in which * matches anything. Empty matches all.
-	Pattern string
+	In   []string
+	// Pattern is alternatives separated by |, in which * matches anything. Nil matches all.
+	Pattern   *string
+	Partition PartitionSpec
 }
 
-// Describe lists the columns of a query, or of a view if Relation is a Table.
-type Describe struct{ Relation Relation }
+// ShowColumns lists a table's columns.
+type ShowColumns struct {
+	command
+	Name, In []string
+}
 
-// DescribeFunction shows a function's documentation.
-type DescribeFunction struct {
-	Name     string
+// ShowPartitions lists a table's partitions.
+type ShowPartitions struct {
+	command
+	Name      []string
+	Partition PartitionSpec
+}
+
+// ShowProperties shows a table's properties, or one of them.
+type ShowProperties struct {
+	command
+	Name []string
+	Key  *string
+}
+
+// ShowCreateTable shows the statement that makes a table or view.
+type ShowCreateTable struct {
+	command
+	Name    []string
+	AsSerde bool
+}
+
+// DescribeQuery lists the columns of a query.
+type DescribeQuery struct {
+	command
+	Query Relation
+}
+
+// DescribeTable describes a table or view, or one of its partitions or columns.
+type DescribeTable struct {
+	command
+	Name, Column   []string
+	Partition      PartitionSpec
+	Extended, JSON bool
+}
+
+// DescribeDatabase describes a database.
+type DescribeDatabase struct {
+	command
+	Name     []string
 	Extended bool
 }
 
-func (*Query) isStatement()            {}
-func (*Explain) isStatement()          {}
-func (*CreateView) isStatement()       {}
-func (*DropView) isStatement()         {}
-func (*Set) isStatement()              {}
-func (*Reset) isStatement()            {}
-func (*Show) isStatement()             {}
-func (*Describe) isStatement()         {}
-func (*DescribeFunction) isStatement() {}
+// DescribeFunction shows a function's documentation.
+type DescribeFunction struct {
+	command
+	Name     []string
+	Extended bool
+}
+
+// Use chooses the session's database. A name may be the catalog's alone.
+type Use struct {
+	command
+	Name []string
+	// Catalog says that the name must be a catalog's, and Database that it must not.
+	Catalog, Database bool
+}
+
+// DeclareVariables defines session variables.
+type DeclareVariables struct {
+	command
+	Names   [][]string
+	Replace bool
+	Type    *types.Type // nil for the default's
+	Default *Written
+}
+
+// SetVariables assigns the one row of a query.
+type SetVariables struct {
+	command
+	Names [][]string
+	Query Relation
+}
+
+// ExecuteImmediate runs the statement in a string.
+type ExecuteImmediate struct {
+	command
+	SQL   Expr
+	Into  [][]string
+	Using []Expr // each may be an Alias
+}
+
+// CacheTable keeps a table's rows in memory. With a Query, it first defines a temporary view.
+type CacheTable struct {
+	command
+	Name         []string
+	Lazy         bool
+	StorageLevel string
+	Query        Relation
+}
+
+// UncacheTable releases a cached table, or without a Name all of them.
+type UncacheTable struct {
+	command
+	Name     []string
+	IfExists bool
+}
+
+// Refresh drops what is remembered of a table, a function or a path.
+type Refresh struct {
+	command
+	Table, Function []string
+	Path            string
+}
+
+// command makes a Statement of whatever embeds it.
+type command struct{}
+
+func (command) isStatement()  {}
+func (*Query) isStatement()   {}
+func (*Explain) isStatement() {}
+func (*Set) isStatement()     {}
+func (*Reset) isStatement()   {}

@@ -91,6 +91,9 @@ func ParseName(sql string) ([]string, error) { return parse(sql, (*parser).quali
 // ParseType parses a data type, such as ARRAY<INT>.
 func ParseType(sql string) (types.Type, error) { return parse(sql, (*parser).dataType) }
 
+// ParseDeclaredType is ParseType for the type of a table's column, in which CHAR and VARCHAR have lengths.
+func ParseDeclaredType(sql string) (types.Type, error) { return parse(sql, (*parser).declaredType) }
+
 // ParseSchema parses columns, written as "a INT, b STRING" or as a STRUCT type.
 func ParseSchema(sql string) ([]types.Field, error) {
 	return parse(sql, func(p *parser) []types.Field {
@@ -107,7 +110,9 @@ type parser struct {
 	next       int
 	depth      int
 	parameters int // the number of ? so far
-	options    Options
+	// declaring keeps the lengths of CHAR and VARCHAR, which elsewhere are STRING.
+	declaring bool
+	options   Options
 	// fingerprints are those of the subqueries so far, by their first token.
 	fingerprints map[int]string
 	// namedExpressions counts the select items, and the like, around the next token.

@@ -102,18 +102,18 @@ func TestCommands(t *testing.T) {
 	table := &ast.Table{Name: []string{"t"}}
 	for sql, want := range map[string]ast.Statement{
 		"EXPLAIN FORMATTED TABLE t":               &ast.Explain{Mode: ast.ExplainFormatted, Statement: &ast.Query{Relation: table}},
-		"CREATE OR REPLACE TEMP VIEW v AS FROM t": &ast.CreateView{Name: "v", Replace: true, Query: table},
-		"CREATE TEMPORARY VIEW v (a INT) USING CSV OPTIONS (path 'p', Header = true)": &ast.CreateView{Name: "v", Query: &ast.Read{
-			Format: "csv", Paths: []string{"p"}, Options: map[string]string{"header": "true"},
+		"CREATE OR REPLACE TEMP VIEW v AS FROM t": &ast.CreateView{Name: []string{"v"}, Lifetime: ast.Temporary, Replace: true, Query: table, SQL: "FROM t"},
+		"CREATE TEMPORARY VIEW v (a INT) USING CSV OPTIONS (path 'p', Header = true)": &ast.CreateView{Name: []string{"v"}, Lifetime: ast.Temporary, Query: &ast.Read{
+			Format: "csv", Paths: []string{"p"}, Options: map[string]string{"Header": "true"},
 			Schema: []types.Field{{Name: "a", Type: types.Int, Nullable: true}},
 		}},
-		"DROP VIEW IF EXISTS v":    &ast.DropView{Name: []string{"v"}, IfExists: true},
+		"DROP VIEW IF EXISTS v":    &ast.Drop{Kind: ast.ViewObject, Name: []string{"v"}, IfExists: true},
 		"SET a.b = it's 1=1":       &ast.Set{Key: "a.b", Value: new("it's 1=1")},
 		"SET a.b":                  &ast.Set{Key: "a.b"},
 		"RESET":                    &ast.Reset{},
-		"SHOW VIEWS LIKE 'a*'":     &ast.Show{Kind: ast.ShowViews, Pattern: "a*"},
-		"DESC t":                   &ast.Describe{Relation: table},
-		"DESC FUNCTION EXTENDED +": &ast.DescribeFunction{Name: "+", Extended: true},
+		"SHOW VIEWS LIKE 'a*'":     &ast.Show{Kind: ast.ShowViews, Pattern: new("a*")},
+		"DESC t":                   &ast.DescribeTable{Name: []string{"t"}},
+		"DESC FUNCTION EXTENDED +": &ast.DescribeFunction{Name: []string{"+"}, Extended: true},
 	} {
 		if got := mustParse(t, sql); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", sql, got, want)
@@ -135,7 +135,7 @@ func TestErrors(t *testing.T) {
 		{"SELECT 128Y", sqlerr.NumericLiteralRange, 1, 7},
 		{"SELECT CAST(1 AS NUMBER)", sqlerr.UnknownDataType, 1, 17},
 		{"WITH a AS (TABLE t), A AS (TABLE t) TABLE a", sqlerr.DuplicateCommonTable, 1, 21},
-		{"INSERT INTO t VALUES (1)", sqlerr.Unsupported, 1, 0},
+		{"GRANT ALL ON t TO u", sqlerr.Unsupported, 1, 0},
 	} {
 		_, err := Parse(test.sql)
 		got, _ := errors.AsType[*sqlerr.Error](err)

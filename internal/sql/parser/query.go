@@ -60,10 +60,18 @@ func (p *parser) fingerprint(start int) string {
 
 func (p *parser) query() ast.Relation {
 	defer p.restore(p.descend())
-	node := p.node()
-	if !p.accept("WITH") {
+	if !p.at("WITH") {
 		return p.queryBody()
 	}
+	with := p.withClause()
+	with.Body = p.queryBody()
+	return with
+}
+
+// withClause parses a WITH up to its body.
+func (p *parser) withClause() *ast.With {
+	node := p.node()
+	p.expect("WITH")
 	with := &ast.With{Node: node, Recursive: p.ahead(1).key != "AS" && p.accept("RECURSIVE")}
 	seen := map[string]bool{}
 	with.Tables = list(p, func() ast.CommonTable {
@@ -85,7 +93,6 @@ func (p *parser) query() ast.Relation {
 		table.Query = p.subquery()
 		return table
 	})
-	with.Body = p.queryBody()
 	return with
 }
 
@@ -199,7 +206,7 @@ func (p *parser) queryPrimary() ast.Relation {
 		return p.aliased(p.values())
 	case p.at("("):
 		return p.subquery()
-	case p.at("INSERT"), p.at("MERGE"), p.at("UPDATE"), p.at("DELETE"):
+	case p.at("MERGE"), p.at("UPDATE"), p.at("DELETE"):
 		p.refuse("The statement " + p.peek().key)
 		return nil
 	default:

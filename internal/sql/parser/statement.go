@@ -2,10 +2,12 @@ package parser
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -13,7 +15,7 @@ import (
 // commandWords start Spark's statements, and objectWords go on to name them.
 var (
 	commandWords = keySet(`ADD ALTER ANALYZE BEGIN CACHE CALL CLEAR COMMENT CONVERT CREATE DECLARE DELETE DESC DESCRIBE DROP
-		EXECUTE INSERT LIST LOAD MERGE MSCK OPTIMIZE REFRESH REPAIR REPLACE RESTORE SET SHOW TRUNCATE UNCACHE UPDATE USE VACUUM`)
+		EXECUTE EXPORT GRANT IMPORT INSERT LIST LOCK REVOKE UNLOCK LOAD MERGE MSCK OPTIMIZE REFRESH REPAIR REPLACE RESTORE SET SHOW TRUNCATE UNCACHE UPDATE USE VACUUM`)
 	objectWords = keySet(`OR REPLACE GLOBAL TEMP TEMPORARY EXTERNAL MATERIALIZED TABLE TABLES VIEW VIEWS FUNCTION DATABASE DATABASES
 		SCHEMA SCHEMAS NAMESPACE NAMESPACES CATALOG CATALOGS INDEX VAR VARIABLE PROCEDURE COLUMNS PARTITIONS TBLPROPERTIES
 		CREATE CURRENT CACHE IMMEDIATE INTO OVERWRITE DATA JAR FILE HISTORY DETAIL`)
@@ -23,6 +25,9 @@ func (p *parser) statement() ast.Statement {
 	defer p.restore(p.descend())
 	start := p.next
 	word := p.peek().key
+	if p.atInsert() {
+		return p.insertStatement()
+	}
 	if !commandWords[word] && word != "EXPLAIN" && word != "RESET" {
 		return &ast.Query{Relation: p.query()}
 	}
@@ -45,15 +50,47 @@ func (p *parser) command(word string) ast.Statement {
 		mode := explainModes[p.acceptAny("FORMATTED", "EXTENDED", "ANALYZE", "COST", "CODEGEN")]
 		return &ast.Explain{Mode: mode, Statement: p.statement()}
 	case "CREATE":
-		return p.createView()
-	case "DROP":
-		if p.accept("VIEW") {
-			return &ast.DropView{IfExists: p.accept("IF", "EXISTS"), Name: p.qualifiedName()}
+		return p.create()
+	case "REPLACE":
+		if p.accept("TABLE") {
+			return p.createTable(&ast.CreateTable{Replace: true, MustExist: true})
 		}
+	case "ALTER":
+		return p.alter()
+	case "DROP":
+		return p.drop()
+	case "COMMENT":
+		return p.commentOn()
+	case "TRUNCATE":
+		p.expect("TABLE")
+		return &ast.Truncate{Name: p.qualifiedName(), Partition: p.staticPartition()}
+	case "MSCK":
+		p.expect("REPAIR")
+		return p.repair()
+	case "REPAIR":
+		return p.repair()
+	case "ANALYZE":
+		return p.analyzeTable()
+	case "USE":
+		return p.use()
 	case "SET":
 		return p.set()
 	case "RESET":
-		return &ast.Reset{Key: unbackquote(p.restOfStatement())}
+		return p.reset()
+	case "DECLARE":
+		return p.declare()
+	case "EXECUTE":
+		return p.executeImmediate()
+	case "CACHE":
+		return p.cacheTable()
+	case "UNCACHE":
+		p.expect("TABLE")
+		return &ast.UncacheTable{IfExists: p.accept("IF", "EXISTS"), Name: p.qualifiedName()}
+	case "CLEAR":
+		p.expect("CACHE")
+		return &ast.UncacheTable{}
+	case "REFRESH":
+		return p.refresh()
 	case "SHOW":
 		return p.show()
 	case "DESC", "DESCRIBE":
@@ -67,75 +104,66 @@ var explainModes = map[string]ast.ExplainMode{
 	"COST": ast.ExplainCost, "CODEGEN": ast.ExplainCodegen,
 }
 
-func (p *parser) createView() ast.Statement {
-	view := &ast.CreateView{Replace: p.accept("OR", "REPLACE")}
-	if !p.accept("TEMP", "VIEW") && !p.accept("TEMPORARY", "VIEW") {
-		return nil
-	}
-	if p.at("IF", "NOT", "EXISTS") {
-		p.fail(sqlerr.Syntax, "A temporary view cannot have IF NOT EXISTS.")
-	}
-	node := p.node()
-	name := p.qualifiedName()
-	if len(name) > 1 {
-		failAt(node.Position, sqlerr.QualifiedTemporaryView, "The name of a temporary view has one part, unlike %s.", strings.Join(name, "."))
-	}
-	view.Name = name[0]
-	if p.at("USING") || p.at("(") && p.pastParentheses().key == "USING" {
-		view.Query = p.dataSource()
-		return view
-	}
-	var columns []string
-	if p.at("(") {
-		columns = enclosed(p, func() string {
-			column := p.identifier()
-			p.skipComment()
-			return column
-		})
-	}
-	p.skipComment()
-	p.expect("AS")
-	view.Query = p.query()
-	if columns != nil {
-		view.Query = &ast.Aliased{Node: node, Input: view.Query, Name: view.Name, Columns: columns}
-	}
-	return view
+func (p *parser) atEnd() bool { return p.peek().kind == endToken || p.at(";") }
+
+// since returns the text from a token up to the last one passed.
+func (p *parser) since(first int) string { return p.text[p.token(first).start:p.token(p.next-1).end] }
+
+func (p *parser) written() *ast.Written {
+	first := p.next
+	value := p.expression()
+	return &ast.Written{SQL: p.since(first), Expr: value}
 }
 
-func (p *parser) dataSource() ast.Relation {
-	read := &ast.Read{Node: p.node(), Options: map[string]string{}}
-	if p.at("(") {
-		read.Schema = enclosed(p, p.field)
-	}
-	p.expect("USING")
-	read.Format = strings.ToLower(strings.Join(p.qualifiedName(), "."))
-	if !p.accept("OPTIONS") {
-		return read
-	}
-	for _, option := range enclosed(p, p.option) {
-		if option[0] == "path" {
-			read.Paths = []string{option[1]}
-		} else {
-			read.Options[option[0]] = option[1]
+func (p *parser) writtenQuery() (ast.Relation, string) {
+	first := p.next
+	query := p.query()
+	return query, p.since(first)
+}
+
+// acceptBefore passes one of the keys if a name follows it, and so it is not that name itself.
+func (p *parser) acceptBefore(keys ...string) bool {
+	return p.ahead(1).isIdentifier() && p.acceptAny(keys...) != ""
+}
+
+func (p *parser) acceptDatabase() bool { return p.acceptBefore("DATABASE", "SCHEMA", "NAMESPACE") }
+
+func (p *parser) use() ast.Statement {
+	return &ast.Use{Catalog: p.acceptBefore("CATALOG"), Database: p.acceptDatabase(), Name: p.qualifiedName()}
+}
+
+func (p *parser) cacheTable() ast.Statement {
+	cache := &ast.CacheTable{Lazy: p.accept("LAZY")}
+	p.expect("TABLE")
+	node := p.node()
+	cache.Name = p.qualifiedName()
+	if p.accept("OPTIONS") {
+		for key, value := range p.properties() {
+			if strings.EqualFold(key, "storageLevel") {
+				cache.StorageLevel = value
+			}
 		}
 	}
-	return read
+	if p.accept("AS") || !p.atEnd() {
+		if cache.Query = p.query(); len(cache.Name) > 1 {
+			failAt(node.Position, sqlerr.QualifiedCacheName, "CACHE TABLE ... AS makes a temporary view, whose name has one part.")
+		}
+	}
+	return cache
 }
 
-// option returns a key in lower case and its value.
-func (p *parser) option() [2]string {
-	var key string
-	if p.peek().kind == stringToken {
-		key = unquote(p.source(p.advance()))
-	} else {
-		key = strings.Join(p.qualifiedName(), ".")
+func (p *parser) refresh() ast.Statement {
+	switch {
+	case p.accept("TABLE"):
+		return &ast.Refresh{Table: p.qualifiedName()}
+	case p.accept("FUNCTION"):
+		return &ast.Refresh{Function: p.qualifiedName()}
+	case p.peek().kind == stringToken:
+		return &ast.Refresh{Path: p.stringLiteral()}
+	case p.atEnd():
+		p.expected("a path")
 	}
-	key = strings.ToLower(key)
-	p.accept("=")
-	if p.peek().kind == numberToken || p.at("TRUE") || p.at("FALSE") {
-		return [2]string{key, strings.ToLower(p.source(p.advance()))}
-	}
-	return [2]string{key, p.stringLiteral()}
+	return &ast.Refresh{Path: p.restOfStatement()}
 }
 
 // restOfStatement passes all that is left and returns it as it was written.
@@ -160,20 +188,26 @@ func unbackquote(text string) string {
 	return text
 }
 
+var plainKey = regexp.MustCompile("^([\\w.:]+|`[^`]+`)$")
+
 func (p *parser) set() ast.Statement {
-	if p.accept("TIME", "ZONE") {
-		return &ast.Set{Key: "spark.sql.session.timeZone", Value: new(p.timeZone())}
-	}
-	if p.at("VAR") || p.at("VARIABLE") || p.at("CATALOG") {
-		return nil
+	switch {
+	case p.accept("TIME", "ZONE"):
+		return p.setTimeZone()
+	case p.at("CATALOG") && p.ahead(1).kind == stringToken:
+		p.advance()
+		return &ast.Use{Catalog: true, Name: []string{p.stringLiteral()}}
+	case p.acceptBefore("CATALOG"):
+		return &ast.Use{Catalog: true, Name: []string{p.identifier()}}
+	case p.acceptBefore("VAR", "VARIABLE"), p.ahead(1).key == "(" && p.ahead(2).isIdentifier() && p.acceptAny("VAR", "VARIABLE") != "":
+		return p.setVariables()
 	}
 	node := p.node()
 	key, value, assigns := strings.Cut(p.restOfStatement(), "=")
-	if key = strings.TrimSpace(key); key == "-v" {
-		key = ""
-	}
-	if assigns && key == "" || !strings.HasPrefix(key, "`") && strings.ContainsAny(key, " \t\n") {
-		failAt(node.Position, sqlerr.InvalidSetSyntax, "Write SET, SET key or SET key=value.")
+	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+	listing := !assigns && (key == "" || key == "-v")
+	if !listing && !plainKey.MatchString(key) || unbackquote(value) == value && strings.Contains(value, ";") {
+		failAt(node.Position, sqlerr.InvalidSetSyntax, "Write SET, SET key or SET key=value. Put an unusual key, or a value with a semicolon, in backquotes.")
 	}
 	set := &ast.Set{Key: unbackquote(key)}
 	if assigns {
@@ -182,13 +216,33 @@ func (p *parser) set() ast.Statement {
 	return set
 }
 
-func (p *parser) timeZone() string {
-	if p.at("LOCAL") {
-		p.refuse("SET TIME ZONE LOCAL")
+func (p *parser) reset() ast.Statement {
+	node := p.node()
+	key := p.restOfStatement()
+	if key != "" && !plainKey.MatchString(key) {
+		failAt(node.Position, sqlerr.InvalidResetSyntax, "Write RESET or RESET key. Put an unusual key in backquotes.")
 	}
-	if !p.at("INTERVAL") {
-		return p.stringLiteral()
+	return &ast.Reset{Key: unbackquote(key)}
+}
+
+func (p *parser) setTimeZone() ast.Statement {
+	node := p.node()
+	var zone *string
+	switch {
+	case p.accept("LOCAL"):
+		zone = new(conf.MachineZone())
+	case p.at("INTERVAL"):
+		zone = new(p.zoneOffset())
+	case p.peek().kind == stringToken:
+		zone = new(p.stringLiteral())
 	}
+	if zone == nil || !p.atEnd() {
+		failAt(node.Position, sqlerr.InvalidTimeZoneSyntax, "SET TIME ZONE takes LOCAL, a string or an interval.")
+	}
+	return &ast.Set{Key: conf.TimeZoneKey, Value: zone}
+}
+
+func (p *parser) zoneOffset() string {
 	node := p.node()
 	var offset time.Duration
 	valid := false
@@ -206,7 +260,7 @@ func (p *parser) timeZone() string {
 		valid = err == nil && interval.Type.From == types.Hour
 	}
 	if !valid || offset.Abs() > 18*time.Hour || offset%time.Second != 0 {
-		failAt(node.Position, sqlerr.InvalidIntervalLiteral, "A time zone is whole seconds, at most 18 hours from UTC.")
+		failAt(node.Position, sqlerr.TimeZoneOutOfRange, "A time zone is whole seconds, at most 18 hours from UTC.")
 	}
 	sign, seconds := "+", int(offset.Abs().Seconds())
 	if offset < 0 {
@@ -214,51 +268,4 @@ func (p *parser) timeZone() string {
 	}
 	zone := fmt.Sprintf("%s%02d:%02d:%02d", sign, seconds/3600, seconds/60%60, seconds%60)
 	return strings.TrimSuffix(zone, ":00")
-}
-
-func (p *parser) show() ast.Statement {
-	show := &ast.Show{}
-	switch {
-	case p.accept("TABLES"):
-		show.Kind = ast.ShowTables
-	case p.accept("VIEWS"):
-		show.Kind = ast.ShowViews
-	case p.accept("FUNCTIONS"), p.accept("ALL", "FUNCTIONS"), p.accept("SYSTEM", "FUNCTIONS"):
-		show.Kind = ast.ShowFunctions
-	default:
-		return nil
-	}
-	if p.at("FROM") || p.at("IN") {
-		p.refuse("Naming a database")
-	}
-	p.accept("LIKE")
-	if p.peek().kind == stringToken {
-		show.Pattern = p.stringLiteral()
-	} else if show.Kind == ast.ShowFunctions && p.peek().isIdentifier() {
-		show.Pattern = p.identifier()
-	}
-	return show
-}
-
-func (p *parser) describe() ast.Statement {
-	switch {
-	case p.accept("FUNCTION"):
-		describe := &ast.DescribeFunction{Extended: p.accept("EXTENDED")}
-		if p.peek().kind == stringToken {
-			describe.Name = p.stringLiteral()
-		} else {
-			describe.Name = unbackquote(p.restOfStatement())
-		}
-		return describe
-	case p.accept("QUERY"), !p.at("TABLE") && (p.at("(") || p.startsQuery(p.next)):
-		return &ast.Describe{Relation: p.query()}
-	case !p.accept("TABLE") && objectWords[p.peek().key] && p.ahead(1).isIdentifier():
-		return nil
-	}
-	p.acceptAny("EXTENDED", "FORMATTED")
-	table := &ast.Table{Node: p.node(), Name: p.qualifiedName()}
-	if p.peek().isIdentifier() {
-		p.refuse("Describing one column or partition, or as JSON,")
-	}
-	return &ast.Describe{Relation: table}
 }

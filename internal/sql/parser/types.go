@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,8 +57,11 @@ func (p *parser) dataType() types.Type {
 		if !p.accept("(") {
 			p.fail(sqlerr.MissingTypeSize, "%s needs a length, as in %[1]s(10).", t.key)
 		}
-		p.integer()
+		length := p.integer()
 		p.expect(")")
+		if p.declaring {
+			return types.Type{Kind: types.StringKind, Length: int32(min(length, math.MaxInt32)), Padded: t.key != "VARCHAR"}
+		}
 		return types.String
 	case "TIMESTAMP":
 		if p.accept("WITHOUT", "TIME", "ZONE") {
@@ -115,14 +119,10 @@ func (p *parser) field() types.Field {
 	name := p.identifier()
 	p.accept(":")
 	field := types.Field{Name: name, Type: p.dataType(), Nullable: !p.accept("NOT", "NULL")}
-	p.skipComment()
-	return field
-}
-
-func (p *parser) skipComment() {
 	if p.accept("COMMENT") {
-		p.stringLiteral()
+		field = field.WithMeta(types.CommentKey, p.stringLiteral())
 	}
+	return field
 }
 
 var unitNames = []string{"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}

@@ -3,6 +3,7 @@
 package plantest
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -42,11 +43,11 @@ func (db Database) Analyze(tb testing.TB, sql string, settings *conf.Settings) l
 	}
 	plan, err := analyzer.Analyze(tb.Context(), statement.(*ast.Query).Relation, &analyzer.Environment{
 		Settings: settings,
-		View: func(name string) ast.Relation {
-			if db[name] == nil {
-				return nil
+		Table: func(_ context.Context, r *ast.Table) (*analyzer.Entity, error) {
+			if db[r.Name[0]] == nil {
+				return nil, nil
 			}
-			return &ast.Source{Table: db[name]}
+			return &analyzer.Entity{Name: r.Name[0], Query: &ast.Source{Table: db[r.Name[0]]}}, nil
 		},
 	})
 	if err != nil {

@@ -1,0 +1,323 @@
+package session
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/lake/catalog"
+	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sql/analyzer"
+	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/sql/parser"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+// globalDatabase is where global temporary views are.
+const globalDatabase = "global_temp"
+
+// object is a table or a view, of any lifetime.
+type object struct {
+	*catalog.Table
+	lifetime ast.Lifetime
+	// byPath marks files that were named by their path, and so have no entry in the catalog.
+	byPath bool
+
+	// query and parameters are a temporary view's.
+	query      ast.Relation
+	parameters Parameters
+	// frozen, which only a DataFrame's view has, are the temporary views that it
+	// uses, as they were when it was defined.
+	frozen map[string]*object
+}
+
+// String spells the name for a message.
+func (o *object) String() string {
+	switch {
+	case o.byPath:
+		return quote(o.Format, string(o.Location))
+	case o.Database == "":
+		return quote(o.Name)
+	}
+	return quote(o.Database, o.Name)
+}
+
+// identity is the name by which a query finds the object wherever it is.
+func (o *object) identity() string {
+	if o.Database == "" {
+		return o.Name
+	}
+	return o.Database + "." + o.Name
+}
+
+func quote(parts ...string) string { return "`" + strings.Join(parts, "`.`") + "`" }
+
+// resolver finds what names mean, for one statement or for a view or function in it.
+type resolver struct {
+	scope
+	session  *Session
+	settings *conf.Settings
+	// frozen, if set, are all the temporary views there are, global ones too.
+	frozen map[string]*object
+	used   *usage
+}
+
+// usage is what a statement has looked up.
+type usage struct {
+	objects []*object
+	// others describe the temporary variables and functions.
+	others []string
+	// opened keeps a table's files from being listed twice.
+	opened map[string]source.Table
+	store  *catalog.Store
+}
+
+// temporary returns the temporary views, by their identities.
+func (u *usage) temporary() map[string]*object {
+	views := map[string]*object{}
+	for _, o := range u.objects {
+		if o.lifetime != ast.Permanent {
+			views[o.identity()] = o
+		}
+	}
+	return views
+}
+
+func (s *Session) resolver() *resolver {
+	return &resolver{scope: s.own.get(), session: s, settings: s.Conf.Settings(), used: &usage{}}
+}
+
+func (r *resolver) environment(parameters Parameters) *analyzer.Environment {
+	return &analyzer.Environment{
+		Settings: r.settings, Catalog: r.session.engine.catalog, Database: r.session.own.get().database,
+		Named: parameters.Named, Positional: parameters.Positional,
+		Table: func(ctx context.Context, name *ast.Table) (*analyzer.Entity, error) {
+			return caught(func() *analyzer.Entity { return r.entity(ctx, name) })
+		},
+		TableNames: func() []string {
+			stored, _ := caught(func() []string { return must(r.store().Tables(r.database)) }) // they are only suggestions
+			return append(slices.Sorted(maps.Keys(r.views)), stored...)
+		},
+		Variable: r.variable,
+	}
+}
+
+func (r *resolver) store() *catalog.Store {
+	if r.used.store == nil {
+		folder, _ := r.session.Conf.Get(conf.CatalogKey)
+		r.used.store = must(catalog.OpenStore(folder, parser.ParseDeclaredType))
+	}
+	return r.used.store
+}
+
+// key returns the form of a name under which equal names are the same string.
+func (r *resolver) key(name string) string {
+	if r.settings.CaseSensitive {
+		return name
+	}
+	return strings.ToLower(name)
+}
+
+// databaseName returns the database that a name means. An empty one means the current database.
+func (r *resolver) databaseName(name []string) string {
+	switch parts := withoutCatalog(name); {
+	case len(name) == 0:
+		return r.database
+	case len(parts) == 1:
+		return r.key(parts[0])
+	}
+	fail(sqlerr.NestedNamespace, "%s is not a database. Names have the form database.table, or %s.database.table.", quote(name...), catalog.Name)
+	return ""
+}
+
+func withoutCatalog(name []string) []string {
+	if len(name) > 0 && strings.EqualFold(name[0], catalog.Name) {
+		return name[1:]
+	}
+	return name
+}
+
+// split returns the database of a table or function, and its own name.
+func (r *resolver) split(name []string) (database, own string) {
+	return r.databaseName(name[:len(name)-1]), r.key(name[len(name)-1])
+}
+
+// find returns a table or view as it is stored, or nil.
+func (r *resolver) find(name []string) *object {
+	database, own := r.split(name)
+	var view *object
+	switch {
+	case len(name) == 1 && r.frozen != nil:
+		view = r.frozen[own]
+	case len(name) == 1:
+		view = r.views[own]
+	case database == globalDatabase && r.frozen != nil:
+		view = r.frozen[database+"."+own]
+	case database == globalDatabase:
+		view = r.session.engine.global.get().views[own]
+	}
+	if view != nil {
+		return view
+	}
+	if table := must(r.store().Table(database, own)); table != nil {
+		return &object{Table: table}
+	}
+	return nil
+}
+
+func (r *resolver) entity(ctx context.Context, name *ast.Table) *analyzer.Entity {
+	o := r.find(name.Name)
+	if o == nil {
+		return nil
+	}
+	r.used.objects = append(r.used.objects, o)
+	entity := &analyzer.Entity{Database: o.Database, Name: o.Name}
+	switch {
+	case o.View == nil && providerOf(o.Format) != nil:
+		entity.Query = &ast.Read{Node: name.Node, Format: o.Format, Paths: []string{string(o.Location)}, Options: o.Options}
+	case o.View == nil:
+		entity.Query, entity.Columns = &ast.Source{Node: name.Node, Table: r.open(ctx, o)}, o.Columns
+	case o.frozen != nil:
+		inner := *r
+		inner.database, inner.frozen, inner.used = o.View.Context.Database, o.frozen, r.used
+		entity.Query, entity.Environment = o.query, inner.environment(o.parameters)
+	default:
+		inner := r.within(o.View.Context, o.lifetime)
+		if entity.Query, entity.Identity = o.query, any(o); o.query == nil {
+			entity.Query, entity.Identity = inner.parseQuery(o.View.SQL), o.identity()
+		}
+		if entity.Environment, entity.Binding = inner.environment(o.parameters), ast.SchemaBinding(o.View.Binding); r.settings.NoViewBinding {
+			entity.Binding = ast.StrictBinding
+		}
+		if entity.Binding != ast.SchemaEvolution && o.View.SQL != "" {
+			entity.Columns, entity.Sources = o.Columns, o.View.Sources
+		}
+	}
+	return entity
+}
+
+func (r *resolver) open(ctx context.Context, table *object) source.Table {
+	if r.used.opened == nil {
+		r.used.opened = map[string]source.Table{}
+	}
+	if r.used.opened[table.identity()] == nil {
+		r.used.opened[table.identity()] = must(catalog.OpenTable(ctx, table.Table, r.settings))
+	}
+	return r.used.opened[table.identity()]
+}
+
+// context is what a view or function that is defined now keeps.
+func (r *resolver) context() catalog.Context {
+	return catalog.Context{Database: r.database, Settings: r.session.Conf.Captured()}
+}
+
+// within returns the resolver for the SQL of a view or function. A permanent one sees nothing temporary.
+func (r *resolver) within(defined catalog.Context, lifetime ast.Lifetime) *resolver {
+	inner := *r
+	if lifetime == ast.Permanent {
+		inner.scope, inner.frozen = scope{}, map[string]*object{}
+	}
+	inner.database, inner.settings = defined.Database, must(r.settings.Under(defined.Settings))
+	return &inner
+}
+
+func (r *resolver) parseQuery(sql string) ast.Relation {
+	options := parser.OptionsOf(r.settings)
+	options.Constant = func(e ast.Expr) (*ast.Literal, error) {
+		return analyzer.Constant(context.Background(), e, r.environment(Parameters{}))
+	}
+	query, ok := must(options.Parse(sql)).(*ast.Query)
+	if !ok {
+		fail(sqlerr.CatalogDamaged, "The text of a view is not a query: %s", sql)
+	}
+	return query.Relation
+}
+
+func (r *resolver) rejectDuplicates(names []string, what string) {
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		if seen[r.key(name)] {
+			fail(sqlerr.ColumnAlreadyExists, "%s would have the column %#q twice.", what, name)
+		}
+		seen[r.key(name)] = true
+	}
+}
+
+func fieldNames(fields []types.Field) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// column returns the place of a field, or -1.
+func (r *resolver) column(fields []types.Field, name string) int {
+	return slices.IndexFunc(fields, func(f types.Field) bool { return r.key(f.Name) == r.key(name) })
+}
+
+// lock holds the catalog for a change, which should read again whatever it relies on.
+func (c *command) lock() (unlock func()) { return must(c.store().Lock()) }
+
+// resolve returns a table or view with its present columns. Besides those of
+// the catalog it takes a table with a log by its path, as in delta.`/path`.
+func (c *command) resolve(name []string) *object {
+	o := c.find(name)
+	if o == nil && len(name) == 2 && providerOf(name[0]) != nil {
+		o = atPath(name[0], name[1])
+	}
+	if o == nil || o.View == nil && providerOf(o.Format) != nil && !providerOf(o.Format).describe(c, o.Table) {
+		fail(sqlerr.TableOrViewNotFound, "No table or view is named %s.", quote(name...))
+	}
+	return o
+}
+
+// resolveTable is resolve for a command that makes no sense for a view.
+func (c *command) resolveTable(name []string, action string) *object {
+	o := c.resolve(name)
+	if o.View != nil {
+		fail(sqlerr.ExpectedTable, "%s needs a table, and %s is a view.", action, o)
+	}
+	return o
+}
+
+var validName = regexp.MustCompile(`^\w+$`)
+
+func checkName(name string) {
+	if !validName.MatchString(name) || len(name) > maxNameLength {
+		fail(sqlerr.InvalidObjectName, "%#q cannot name a table or database. Use at most %d letters, digits and underscores.", name, maxNameLength)
+	}
+}
+
+// maxNameLength leaves a file's name room for what is added to it.
+const maxNameLength = 240
+
+// newName is split for a table or view that is about to be created.
+func (c *command) newName(name []string) (database, own string) {
+	database, own = c.split(name)
+	checkName(own)
+	c.requireDatabase(database)
+	return database, own
+}
+
+// edit changes a table's entry as it is now, and saves it if the change says so.
+func (c *command) edit(o *object, change func(*catalog.Table) (changed bool)) {
+	defer c.lock()()
+	current := must(c.store().Table(o.Database, o.Name))
+	if current == nil || !current.Created.Equal(o.Created) {
+		fail(sqlerr.TableOrViewNotFound, "%s was dropped or replaced while the statement ran.", o)
+	}
+	if change(current) {
+		check(c.store().PutTable(current))
+	}
+	o.Table = current
+}
+
+// HasTable reports whether a name is that of a table or view.
+func (s *Session) HasTable(ctx context.Context, name []string) (bool, error) {
+	return s.perform(ctx, Parameters{}, func(c *command) bool { return c.find(name) != nil })
+}
