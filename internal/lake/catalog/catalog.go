@@ -95,7 +95,11 @@ func CheckFormat(format string, options map[string]string, columns []types.Field
 	if err != nil {
 		return err
 	}
-	return encoder.Check(slices.DeleteFunc(slices.Clone(columns), func(f types.Field) bool { return f.Type.Kind == types.NullKind }))
+	// As in Spark, a VOID column is refused only when it is written.
+	if columns = slices.DeleteFunc(slices.Clone(columns), func(f types.Field) bool { return f.Type.Kind == types.NullKind }); len(columns) == 0 {
+		return nil
+	}
+	return encoder.Check(columns)
 }
 
 func unknownFormat[F any](action, format string, known map[string]F) error {

@@ -41,7 +41,7 @@ type storedField struct {
 	Name     string         `json:"name"`
 	Type     types.Type     `json:"type"`
 	Nullable bool           `json:"nullable"`
-	Metadata jsontext.Value `json:"metadata,omitempty"`
+	Metadata jsontext.Value `json:"metadata,omitzero"`
 }
 
 // OpenStore returns the store in a folder, which is made by the first change. Types are kept as SQL.
@@ -82,7 +82,9 @@ func encoding(home string, parseType func(string) (types.Type, error)) json.Opti
 	return json.JoinOptions(json.Deterministic(true), jsontext.Multiline(true),
 		json.WithMarshalers(json.JoinMarshalers(
 			writeAs(types.Type.DDL),
-			writeAs(func(f types.Field) storedField { return storedField{f.Name, f.Type, f.Nullable, []byte(f.Metadata)} }),
+			writeAs(func(f types.Field) storedField {
+				return storedField{f.Name, f.Type, f.Nullable, append(jsontext.Value(nil), f.Metadata...)}
+			}),
 			writeAs(func(path Path) string {
 				if relative, err := filepath.Rel(home, string(path)); err == nil && filepath.IsLocal(relative) {
 					return relative
