@@ -78,7 +78,7 @@ func runDemo(ctx context.Context, s *session.Session, lake string, out io.Writer
 	}
 
 	var filesRead, bytesRead int64
-	for _, counters := range profile {
+	for _, counters := range profile.Metrics {
 		filesRead += counters.Get(metrics.FilesRead)
 		bytesRead += counters.Get(metrics.BytesRead)
 	}

@@ -31,7 +31,7 @@ type Setting struct {
 
 // Declared returns the settings that Carbide knows, in the order of their keys.
 var Declared = sync.OnceValue(func() []Setting {
-	all := slices.Concat(effective(), querySettings(), tableSettings(), readByClients(), withoutEffect(), fixedAtDefault())
+	all := slices.Concat(effective(), tuning(), querySettings(), tableSettings(), readByClients(), withoutEffect(), fixedAtDefault())
 	slices.SortFunc(all, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
 	return all
 })
@@ -121,17 +121,11 @@ func withoutEffect() []Setting {
 	const doc = "Tunes how Spark runs a query. It has no effect here."
 	flag, anything := boolean(func(*Settings, bool) {}), func(*Settings, string, string) error { return nil }
 	return []Setting{
-		{"spark.sql.adaptive.advisoryPartitionSizeInBytes", "67108864b", doc, anything},
-		{"spark.sql.adaptive.coalescePartitions.enabled", "true", doc, flag},
-		{"spark.sql.adaptive.enabled", "true", doc, flag},
-		{"spark.sql.adaptive.skewJoin.enabled", "true", doc, flag},
-		{"spark.sql.autoBroadcastJoinThreshold", "10485760b", doc, anything},
 		{"spark.sql.broadcastTimeout", "300", doc, anything},
 		{"spark.sql.cbo.enabled", "false", doc, flag},
 		{"spark.sql.codegen.wholeStage", "true", doc, flag},
 		{"spark.sql.execution.arrow.maxRecordsPerBatch", "10000", doc, integer},
 		{"spark.sql.files.maxPartitionBytes", "134217728b", doc, anything},
-		{"spark.sql.shuffle.partitions", "200", doc, integer},
 	}
 }
 
@@ -185,7 +179,7 @@ func fixedAtDefault() []Setting {
 // Families of keys that are judged without being declared one by one.
 var (
 	changingResults = []string{"spark.sql.legacy.", "spark.sql.ansi.", "spark.sql.parser.", "spark.sql.decimalOperations."}
-	fixedAtStart    = []string{"spark.driver.", "spark.executor.", "spark.memory.", WarehouseKey, CatalogKey, "spark.sql.extensions"}
+	fixedAtStart    = []string{"spark.driver.mem", "spark.driver.cores", "spark.driver.extra", "spark.executor.", "spark.memory.", WarehouseKey, CatalogKey, "spark.sql.extensions"}
 )
 
 func inFamily(key string, prefixes []string) bool {

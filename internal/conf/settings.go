@@ -34,9 +34,10 @@ type Settings struct {
 	Tables
 	Syntax
 	Resolution
+	Tuning
 }
 
 // Default returns the settings of a new session in UTC.
 func Default() *Settings {
-	return &Settings{Tables: Tables{DefaultFormat: "parquet"}, ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, CorruptColumn: "_corrupt_record", FilterPushdown: true}
+	return &Settings{Tuning: defaultTuning, Tables: Tables{DefaultFormat: "parquet"}, ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, CorruptColumn: "_corrupt_record", FilterPushdown: true}
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec/aggregate"
-	"github.com/carbidesql/carbide/internal/exec/join"
 	"github.com/carbidesql/carbide/internal/exec/pipeline"
 	"github.com/carbidesql/carbide/internal/exec/sort"
 	"github.com/carbidesql/carbide/internal/exec/spill"
 	"github.com/carbidesql/carbide/internal/exec/window"
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -32,23 +32,35 @@ type Resources struct {
 	Threads int
 }
 
-// Profile holds the counters of each operator that ran.
-type Profile = map[physical.Plan]*metrics.Set
+// Profile is what a run found out.
+type Profile struct {
+	// Metrics holds the counters of each operator that ran.
+	Metrics map[physical.Plan]*metrics.Set
+	// Replaced holds what ran in the place of each operator that adapted to measured sizes.
+	Replaced map[physical.Plan]physical.Plan
+}
+
+func (p Profile) replace(planned, ran physical.Plan) {
+	p.Replaced[planned], p.Metrics[ran] = ran, p.Metrics[planned]
+}
 
 // Run runs a plan and lends its batches to emit, in order and one at a time.
 // When it returns, with or without an error, all its memory has been freed.
 func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resources Resources, emit func(*vector.Batch) error) (Profile, error) {
 	account, err := resources.Memory.Admit(ctx, "the query")
 	if err != nil {
-		return nil, sqlerr.Canceled.New("The query was cancelled while it queued: %w.", err)
+		return Profile{}, sqlerr.Canceled.New("The query was cancelled while it queued: %w.", err)
 	}
 	threads := max(min(resources.Threads, int(resources.Memory.Share()/threadMemory)), 1)
 	r := &run{
 		query:   &pipeline.Query{Context: ctx, Settings: settings, Threads: threads},
 		account: account,
-		profile: Profile{}, filters: map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter{},
+		shared:  map[*physical.Shared]*pipeline.Buffer{}, levels: map[logical.ResultID]*pipeline.Buffer{},
+		profile: Profile{map[physical.Plan]*metrics.Set{}, map[physical.Plan]physical.Plan{}},
+		filters: map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter{},
 	}
 	err = r.deliver(plan, emit)
+	r.live = append(r.live, r.keepers...)
 	r.release(0)
 	r.account.Close()
 	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
@@ -67,6 +79,11 @@ type run struct {
 	filters map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter
 	// live are the operators that still hold memory, each before those below it.
 	live []*pipeline.Operator
+	// keepers own the shared rows.
+	keepers []*pipeline.Operator
+	// levels holds what each running recursion made last.
+	levels map[logical.ResultID]*pipeline.Buffer
+	shared map[*physical.Shared]*pipeline.Buffer
 }
 
 func (r *run) deliver(plan physical.Plan, emit pipeline.Push) (err error) {
@@ -81,16 +98,25 @@ func (r *run) deliver(plan physical.Plan, emit pipeline.Push) (err error) {
 }
 
 func (r *run) operator(node physical.Plan) *pipeline.Operator {
-	op := &pipeline.Operator{Query: r.query, Memory: r.account.Open(physical.Name(node)), Metrics: &metrics.Set{}}
+	op := r.open(node)
+	r.live = append(r.live, op)
+	return op
+}
+
+func (r *run) open(node physical.Plan) *pipeline.Operator {
+	op := &pipeline.Operator{Query: r.query, Memory: r.account.Open(physical.Name(node)), Metrics: r.profile.Metrics[node]}
+	if op.Metrics == nil { // a recursion's step runs many times
+		op.Metrics = &metrics.Set{}
+	}
 	op.Spill = spill.NewSpace(r.query.Settings, op.Metrics)
-	r.profile[node], r.live = op.Metrics, append(r.live, op)
+	r.profile.Metrics[node] = op.Metrics
 	return op
 }
 
 // release frees the memory of all live operators but the first few.
 func (r *run) release(keep int) {
 	for _, op := range r.live[keep:] {
-		op.Metrics.Add(metrics.PeakMemory, op.Memory.Peak())
+		op.Metrics.Add(metrics.PeakMemory, max(op.Memory.Peak()-op.Metrics.Get(metrics.PeakMemory), 0))
 		op.Memory.Close()
 		op.Spill.Close()
 	}
@@ -141,13 +167,28 @@ func (r *run) stream(plan physical.Plan) (pipeline.Stream, error) {
 	case *physical.Join:
 		return r.join(op, node)
 	case *physical.Sort:
+		if node.Local {
+			rows, err := r.stream(node.Input)
+			if err != nil {
+				return rows, err
+			}
+			return sort.Sort(op, node, rows)
+		}
 		return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return sort.Sort(op, node, rows) })
 	case *physical.TopN:
 		threshold := sort.NewThreshold(node)
 		r.filters[node.Filter] = threshold.For
 		return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return sort.TopN(op, node, threshold, rows) })
 	case *physical.Window:
-		return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return window.Run(op, node, rows) })
+		return r.window(op, node)
+	case *physical.UnionLoop:
+		return r.loop(op, node)
+	case *physical.UnionLoopRef:
+		return r.levels[node.ID].Stream(op), nil
+	case *physical.Reuse:
+		return r.reuse(op, node)
+	case *physical.Repartition:
+		return r.repartition(op, node)
 	case *physical.Limit:
 		return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return limit(op, node, rows) })
 	case *physical.Write:
@@ -180,15 +221,12 @@ func (r *run) aggregate(op *pipeline.Operator, final *physical.Aggregate) (pipel
 	return r.consume(node.Input, func(rows pipeline.Stream) (pipeline.Stream, error) { return aggregate.Hashed(phases, node, rows) })
 }
 
-func (r *run) join(op *pipeline.Operator, node *physical.Join) (pipeline.Stream, error) {
-	build, probe := join.Sides(node)
-	table, err := r.consume(build, func(rows pipeline.Stream) (*join.Table, error) { return join.Build(op, node, rows) })
-	if err != nil || !table.NeedsProbe() {
-		return pipeline.Stream{}, err
+// window also does the work of a GroupLimit's phases below it.
+func (r *run) window(op *pipeline.Operator, node *physical.Window) (pipeline.Stream, error) {
+	input, limit := node.Input, (*sort.GroupLimit)(nil)
+	if final, ok := input.(*physical.GroupLimit); ok {
+		partial := final.Input.Inputs()[0].(*physical.GroupLimit)
+		input, limit = partial.Input, &sort.GroupLimit{Ranking: final.Ranking, Count: final.Count, Metrics: r.operator(partial).Metrics}
 	}
-	for i, key := range node.Keys {
-		r.filters[key.Filter] = func(column *expr.Column) source.RuntimeFilter { return table.Filter(i, column) }
-	}
-	rows, err := r.stream(probe)
-	return table.Probe(rows), err
+	return r.consume(input, func(rows pipeline.Stream) (pipeline.Stream, error) { return window.Run(op, node, limit, rows) })
 }

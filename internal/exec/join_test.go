@@ -58,6 +58,16 @@ func randomJoin(t *testing.T, random *rand.Rand, left, right *table) *physical.J
 		}
 		join.Terms = []expr.Expr{term}
 	}
+	if len(join.Keys) == 0 && join.Terms != nil && random.IntN(3) > 0 {
+		if join.BuildLeft {
+			join.Upper = &physical.JoinLimit{Built: left.columns[0], Probing: right.columns[0]}
+		} else {
+			join.Lower = &physical.JoinLimit{Built: right.columns[0], Probing: left.columns[0]}
+		}
+	} else if !join.NullAware && (len(join.Keys) > 0 || join.Type == logical.Inner) {
+		join.Algorithm = physical.Algorithm(random.IntN(2 + min(len(join.Keys), 1)))
+	}
+	join.Connect(leftScan, rightScan, 0)
 	if join.Type == logical.Existence {
 		join.Exists = expr.NewColumn("exists", types.Boolean, false)
 	}

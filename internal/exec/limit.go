@@ -18,30 +18,24 @@ func limit(op *pipeline.Operator, node *physical.Limit, input pipeline.Stream) (
 	}
 	columns := expr.Types(node.Columns)
 	picker, slice := pipeline.NewPicker(op.Memory, node.Input.Output(), node.Columns), vector.NewBatch(op.Memory, columns)
-	var kept []*vector.Batch
+	kept := op.NewBuffer(columns)
+	filler := kept.NewFiller(&pipeline.Worker{})
 	err := op.InOrder(input, expr.Types(node.Input.Output()), func(in *vector.Batch) error {
 		first := min(skip, int64(in.Len))
 		count := min(wanted, int64(in.Len)-first)
 		if skip, wanted = skip-first, wanted-count; count > 0 {
-			if len(kept) == 0 || kept[len(kept)-1].Len+int(count) > op.Settings.BatchRows {
-				kept = append(kept, vector.NewBatch(op.Memory, columns))
-			}
 			slice.Slice(picker.All(in), int(first), int(first+count))
-			kept[len(kept)-1].Append(slice, nil)
+			if err := filler.Push(slice); err != nil {
+				return err
+			}
 		}
 		if wanted == 0 {
 			return pipeline.ErrEnough
 		}
 		return nil
 	})
-	return op.Morsels((len(kept)+batchesPerMorsel-1)/batchesPerMorsel, func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
-		return func(morsel int) error {
-			for _, b := range kept[morsel*batchesPerMorsel : min((morsel+1)*batchesPerMorsel, len(kept))] {
-				if err := next(b); err != nil {
-					return err
-				}
-			}
-			return nil
-		}, nil
-	}), err
+	if err == nil {
+		err = filler.EndMorsel()
+	}
+	return kept.Stream(op), err
 }

@@ -18,10 +18,8 @@ const batchesPerMorsel = 32
 func (r *run) scan(op *pipeline.Operator, node *physical.Scan) pipeline.Stream {
 	request := source.Request{Selection: node.Selection, Settings: op.Settings, Threads: op.Threads, Memory: op.Memory, Metrics: op.Metrics}
 	for _, use := range node.RuntimeFilters {
-		if learnt := r.filters[use.ID]; learnt != nil {
-			if filter := learnt(use.Column); filter != nil {
-				request.RuntimeFilters = append(request.RuntimeFilters, filter)
-			}
+		if filter := r.runtimeFilter(op, use); filter != nil {
+			request.RuntimeFilters = append(request.RuntimeFilters, filter)
 		}
 	}
 	var scan source.Scan

@@ -109,6 +109,8 @@ func runPlan(t *testing.T, random *rand.Rand, plan physical.Plan) (rows []row, e
 	if random.IntN(2) == 0 {
 		settings.OperatorMemory, settings.SpillFolder = 1<<random.IntN(20), spillFolder
 	}
+	settings.Adaptive, settings.ShufflePartitions = random.IntN(3) > 0, 1+random.IntN(9)
+	settings.AdaptiveBroadcastBytes, settings.AdvisoryBytes, settings.SkewedBytes, settings.SkewFactor = random.Int64N(300), random.Int64N(900), 1, 1
 	resources := exec.Resources{Memory: memorytest.Arbiter(t), Threads: 1 + random.IntN(4)}
 	_, err = exec.Run(t.Context(), plan, settings, resources, func(b *vector.Batch) error {
 		for i := range b.Len {

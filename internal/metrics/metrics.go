@@ -25,6 +25,8 @@ const (
 	SpilledBytesOnDisk
 	Spills
 	MovedBytes // the size of the rows that an exchange partitioned
+	Partitions
+	LargestPartition
 	FilesWritten
 	BytesWritten
 	counters
@@ -61,6 +63,8 @@ var declared = [counters]struct {
 	SpilledBytesOnDisk: {"spillSizeOnDisk", Bytes},
 	Spills:             {"numSpills", Count},
 	MovedBytes:         {"dataSize", Bytes},
+	Partitions:         {"numPartitions", Count},
+	LargestPartition:   {"largestPartitionSize", Bytes},
 	FilesWritten:       {"numFilesWritten", Count},
 	BytesWritten:       {"numOutputBytes", Bytes},
 }

@@ -167,7 +167,7 @@ func (c *command) explain(statement *ast.Explain) ast.Relation {
 	if !ok {
 		fail(sqlerr.Unsupported, "EXPLAIN of a command is not supported, only of a query.")
 	}
-	text := must(c.analyze(subject.Relation).Explain(c.ctx, statement.Mode))
+	text := must(c.analyze(subject.Relation).explain(c.ctx, statement.Mode, nil))
 	result := stringTable("plan")
 	result.Schema[0].Nullable = true
 	addRow(result, text)

@@ -11,6 +11,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec"
+	"github.com/carbidesql/carbide/internal/exec/cache"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
@@ -20,6 +21,8 @@ type Engine struct {
 	resources exec.Resources
 	catalog   source.Catalog
 	global    guarded
+	storing   sync.Once
+	store     *cache.Store
 }
 
 // Session is one user's settings and temporary objects. It is safe for concurrent use.
@@ -29,6 +32,13 @@ type Session struct {
 
 	engine *Engine
 	own    guarded
+	*history
+}
+
+// history is what a session's queries leave for later ones.
+type history struct {
+	cached cached
+	recent recentRuns
 }
 
 // scope is what names mean besides the catalog. Its maps are replaced and never
@@ -77,12 +87,12 @@ func NewEngine(budget *memory.Arbiter, threads int) *Engine {
 
 // NewSession returns a session with default settings, in the default database.
 func (e *Engine) NewSession() *Session {
-	return &Session{Conf: conf.NewStore(), engine: e, own: guarded{scope: scope{database: catalog.DefaultDatabase}}}
+	return &Session{Conf: conf.NewStore(), engine: e, history: &history{}, own: guarded{scope: scope{database: catalog.DefaultDatabase}}}
 }
 
 // Fork returns an independent session that starts with this one's settings and temporary objects.
 func (s *Session) Fork() *Session {
-	return &Session{Conf: s.Conf.Fork(), engine: s.engine, own: guarded{scope: s.own.get()}}
+	return &Session{Conf: s.Conf.Fork(), engine: s.engine, history: &history{}, own: guarded{scope: s.own.get()}}
 }
 
 // Memory returns the budget that the session's queries draw on.

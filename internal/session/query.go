@@ -31,6 +31,15 @@ type Query struct {
 	engine   *Engine
 	settings *conf.Settings
 	analyzed logical.Plan
+	*history
+	// filling holds the cached plans that the query is computing, and so cannot read.
+	filling []cacheKey
+}
+
+// over returns a query of another plan under the same settings.
+func (q Query) over(plan logical.Plan) *Query {
+	q.analyzed = plan
+	return &q
 }
 
 // SQL returns the query of a statement. A command runs now, and its query only
@@ -75,7 +84,7 @@ func (s *Session) analyze(ctx context.Context, relation ast.Relation, env *analy
 	if err != nil {
 		return nil, err
 	}
-	return &Query{s.engine, env.Settings, analyzed}, nil
+	return &Query{engine: s.engine, settings: env.Settings, analyzed: analyzed, history: s.history}, nil
 }
 
 // Schema returns the columns of the result.
@@ -97,11 +106,30 @@ func (q *Query) Memory() *memory.Arbiter { return q.engine.resources.Memory }
 // Run lends the result's batches to emit, in order and one at a time, and
 // returns what the operators counted.
 func (q *Query) Run(ctx context.Context, emit func(*vector.Batch) error) (exec.Profile, error) {
-	_, plan, err := q.plan(ctx)
+	cache := q.newCacheReader(ctx, true)
+	defer cache.release()
+	_, plan, err := q.plan(ctx, cache)
 	if err != nil {
-		return nil, err
+		return exec.Profile{}, err
 	}
-	return q.run(ctx, plan, emit)
+	profile, err := q.run(ctx, plan, q.limitResult(emit))
+	if err == nil {
+		q.recent.add(&finished{q, plan, profile, q.cached.changes.Load()})
+	}
+	return profile, err
+}
+
+func (q *Query) limitResult(emit func(*vector.Batch) error) func(*vector.Batch) error {
+	most, sent := q.settings.MostResultBytes, int64(0)
+	if most == 0 {
+		return emit
+	}
+	return func(batch *vector.Batch) error {
+		if sent += int64(batch.Size()); sent > most {
+			return sqlerr.ResultTooLarge.New("The result is bigger than spark.driver.maxResultSize, which is %d bytes. Write it to files, or raise the setting.", most)
+		}
+		return emit(batch)
+	}
 }
 
 // Collect runs the query and returns its rows. It is for small results.
@@ -118,15 +146,18 @@ func (q *Query) Collect(ctx context.Context) ([][]vector.Value, error) {
 
 // Limit returns the query of the first rows only.
 func (q *Query) Limit(rows int64) *Query {
-	return &Query{q.engine, q.settings, &logical.Limit{Input: logical.WantRows(q.analyzed, rows), Count: rows}}
+	return q.over(&logical.Limit{Input: logical.WantRows(q.analyzed, rows), Count: rows})
 }
 
-func (q *Query) plan(ctx context.Context) (optimized logical.Plan, _ physical.Plan, err error) {
+func (q *Query) plan(ctx context.Context, cache *cacheReader) (optimized logical.Plan, _ physical.Plan, err error) {
 	defer classifyCancellation(&err)
 	defer sqlerr.Recover(&err)
 	decorrelated, err := decorrelate.Rewrite(q.analyzed, q.settings)
 	if err != nil {
 		return nil, nil, err
+	}
+	if decorrelated = cache.substitute(decorrelated); cache.err != nil {
+		return nil, nil, cache.err
 	}
 	if optimized, err = optimizer.Optimize(ctx, decorrelated, q.settings); err != nil {
 		return nil, nil, err

@@ -135,7 +135,7 @@ func (a *Account) Close() {
 
 func (a *Account) allocate(size int) []byte {
 	size = blockSize(size + Padding)
-	if granted, err := a.arbiter.reserve(int64(size), a.root.admission); err != nil {
+	if granted, err := a.arbiter.reserve(int64(size), a.root); err != nil {
 		panic(sqlerr.Canceled.New("The query was cancelled while it waited for memory: %w.", err))
 	} else if !granted {
 		panic(a.exhausted(int64(size)))

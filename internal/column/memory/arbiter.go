@@ -28,10 +28,14 @@ const leastShare = 256 << 20
 
 // Arbiter holds the budget that all queries of a process share.
 type Arbiter struct {
+	// Refuses, which only tests set, is asked before each reservation.
+	Refuses func() bool
+
 	limit int64
 	used  atomic.Int64
 	// running counts the admitted queries, and waiting the queries and allocations held up.
 	running, waiting atomic.Int64
+	storage          atomic.Pointer[Storage]
 
 	mutex   sync.Mutex
 	queue   []*Account // of queries, in order of arrival
@@ -47,6 +51,27 @@ func (a *Arbiter) Limit() int64 { return a.limit }
 
 // Used returns the bytes that are reserved now.
 func (a *Arbiter) Used() int64 { return a.used.Load() }
+
+// Storage is cached data, which gives way to queries.
+type Storage struct {
+	Account *Account
+	// Protected is how much of it stays while queries spill. It goes too before one fails.
+	Protected int64
+	// Evict frees some of it, and reports whether there was any. It must not allocate.
+	Evict func() bool
+}
+
+// SetStorage names the process's cached data.
+func (a *Arbiter) SetStorage(storage *Storage) { a.storage.Store(storage) }
+
+// free returns the bytes that queries may yet plan on.
+func (a *Arbiter) free() int64 {
+	free := a.limit - a.Used()
+	if storage := a.storage.Load(); storage != nil {
+		free += max(storage.Account.Used()-storage.Protected, 0)
+	}
+	return free
+}
 
 // admission is what the root account of a query has.
 type admission struct {
@@ -64,7 +89,7 @@ func (a *Arbiter) Admit(ctx context.Context, name string) (*Account, error) {
 	err := a.await(ctx, func() bool {
 		running := a.running.Load()
 		return a.queue[0] == account && (running == 0 || a.starved == 0 &&
-			running < a.limit/leastShare && a.limit-a.Used() >= leastShare/2*(running+1))
+			running < a.limit/leastShare && a.free() >= leastShare/2*(running+1))
 	})
 	a.queue = slices.DeleteFunc(a.queue, func(queued *Account) bool { return queued == account })
 	if err != nil {
@@ -107,8 +132,15 @@ func (a *Arbiter) announce() {
 }
 
 // reserve waits for the bytes as long as some other query may yet free them.
-func (a *Arbiter) reserve(size int64, query *admission) (granted bool, err error) {
-	if granted = a.tryReserve(size); granted || query == nil {
+func (a *Arbiter) reserve(size int64, root *Account) (granted bool, err error) {
+	if a.Refuses != nil && a.Refuses() {
+		return false, nil
+	}
+	storage, query := a.storage.Load(), root.admission
+	for granted = a.tryReserve(size); !granted && storage != nil && storage.Account != root && storage.Evict(); {
+		granted = a.tryReserve(size)
+	}
+	if granted || query == nil {
 		return granted, nil
 	}
 	a.mutex.Lock()
@@ -153,6 +185,6 @@ func (a *Arbiter) Share() int64 { return a.limit / max(a.running.Load(), 1) }
 // should spill: half of what is open to it. The other half is for the operators
 // after it and for whatever cannot spill. It changes as others take and free.
 func (a *Account) Allowance() int64 {
-	free := min(a.arbiter.limit-a.arbiter.Used(), a.arbiter.Share()-a.root.Used())
+	free := min(a.arbiter.free(), a.arbiter.Share()-a.root.Used())
 	return max(free+a.Used(), 0) / 2
 }

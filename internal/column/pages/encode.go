@@ -41,8 +41,12 @@ func NewEncoder(account *memory.Account) *Encoder {
 
 // Encode returns the page of a batch, which lasts until the next call, and
 // about the bytes that the batch takes in memory.
-func (e *Encoder) Encode(b *vector.Batch) (page []byte, plain int) {
-	e.page, e.plain, e.blob = e.page[:0], 0, 0
+func (e *Encoder) Encode(b *vector.Batch) (page []byte, plain int) { return e.EncodeKind(b, 0) }
+
+// EncodeKind is Encode for batches of several kinds, for each of which codecs are learnt apart.
+func (e *Encoder) EncodeKind(b *vector.Batch, kind int) (page []byte, plain int) {
+	const blobsPerKind = 4
+	e.page, e.plain, e.blob = e.page[:0], 0, kind*blobsPerKind
 	e.size(b.Len)
 	for _, column := range b.Columns {
 		e.column(column)

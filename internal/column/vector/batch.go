@@ -73,3 +73,38 @@ func (b *Batch) Row(row int) []Value {
 	}
 	return values
 }
+
+// Size returns about the bytes of the rows, as a copy of them would take.
+func (b *Batch) Size() (bytes int) {
+	for _, column := range b.Columns {
+		bytes += column.size(0, column.rows)
+	}
+	return bytes
+}
+
+func (v *Vector) size(first, end int) int {
+	bytes := (end - first) * v.Layout.Width()
+	if v.Layout == types.StructLayout && v.form == Flat {
+		for _, child := range v.children {
+			bytes += child.size(first, end)
+		}
+		return bytes
+	}
+	for row := first; row < end && (v.Layout == types.ViewLayout || v.Type.Nested()); row++ {
+		switch values, i := v.Locate(row); {
+		case values.nulls != nil && values.nulls[i]:
+		case v.Layout == types.ViewLayout:
+			view := values.Values[View]()[i]
+			bytes += view.Len() * Bit(!view.Inline())
+		default:
+			span := Span{uint32(i), 1}
+			if v.Layout == types.SpanLayout {
+				span = values.Values[Span]()[i]
+			}
+			for _, child := range values.children {
+				bytes += child.size(int(span.Offset), int(span.Offset+span.Len))
+			}
+		}
+	}
+	return bytes
+}

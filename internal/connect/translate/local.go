@@ -63,7 +63,7 @@ func (t *Translator) localRows(statedSchema string, streams [][]byte) ast.Relati
 	for i, field := range stated {
 		schema[i], fits[i] = relabel(schema[i], field)
 	}
-	table := local.NewTable(schema, records)
+	table := local.NewTable(schema, records, streams)
 	var rows ast.Relation = &ast.Source{Table: table}
 	if table.Rows() <= fewRows {
 		rows = &ast.Local{Schema: schema, Rows: must(table.Values(t.session.Memory()))}

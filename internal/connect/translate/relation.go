@@ -95,9 +95,11 @@ func (t *Translator) onRows(r *pb.Relation) ast.Relation {
 	case *pb.Relation_Hint:
 		return &ast.Hint{Input: t.relation(kind.Hint.GetInput()), Name: kind.Hint.GetName(), Args: t.expressions(kind.Hint.GetParameters())}
 	case *pb.Relation_Repartition:
-		return &ast.Repartition{Input: t.relation(kind.Repartition.GetInput())}
+		return &ast.Repartition{
+			Input: t.relation(kind.Repartition.GetInput()), Count: new(int(kind.Repartition.GetNumPartitions())), Coalesce: !kind.Repartition.GetShuffle(),
+		}
 	case *pb.Relation_RepartitionByExpression:
-		return &ast.Repartition{Input: t.relation(kind.RepartitionByExpression.GetInput()), Keys: t.expressions(kind.RepartitionByExpression.GetPartitionExprs())}
+		return t.repartition(kind.RepartitionByExpression)
 	case *pb.Relation_WithWatermark: // it means nothing to a batch
 		return t.relation(kind.WithWatermark.GetInput())
 	default:
@@ -345,4 +347,23 @@ func (t *Translator) setOperation(o *pb.SetOperation) ast.Relation {
 		return &ast.UnionByName{Left: left, Right: right, AllowMissing: o.GetAllowMissingColumns()}
 	}
 	return &ast.SetOperation{Operator: operator, All: o.GetIsAll(), Inputs: []ast.Relation{left, right}}
+}
+
+// repartition is by ranges if the keys have an order, and otherwise by their hash.
+func (t *Translator) repartition(r *pb.RepartitionByExpression) ast.Relation {
+	result := &ast.Repartition{Input: t.relation(r.GetInput())}
+	if r.NumPartitions != nil {
+		result.Count = new(int(r.GetNumPartitions()))
+	}
+	for _, key := range r.GetPartitionExprs() {
+		if order := key.GetSortOrder(); order != nil {
+			result.Order = append(result.Order, t.sortKey(order))
+		} else {
+			result.Keys = append(result.Keys, t.expression(key))
+		}
+	}
+	if len(result.Order) > 0 && len(result.Keys) > 0 {
+		panic(invalid("repartition takes columns, and repartitionByRange their orders"))
+	}
+	return result
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/exec/keys"
+	"github.com/carbidesql/carbide/internal/plan/physical"
 )
 
 // noBucket is the bucket of a row whose key is NULL.
@@ -16,7 +17,8 @@ type builder struct {
 	*Table
 	*collection
 	chunks  []*chunk
-	wide    [][]int64 // by worker
+	bounds  []keys.Range // by key, for integers
+	wide    [][]int64    // by worker
 	nulls   atomic.Uint32
 	touched atomic.Uint32
 }
@@ -34,13 +36,16 @@ func (b *builder) arrange() error {
 		c.places = b.scratch.Make[uint32](c.keys.Len)
 	}
 	switch {
-	case len(b.sets) == 0:
+	case len(b.sets) == 0 || b.node.Algorithm == physical.SortMerge:
 		place := uint32(0)
 		for _, c := range b.chunks {
 			for i := range c.places {
 				c.places[i] = place
 				place++
 			}
+		}
+		if len(b.sets) > 0 {
+			b.orderByKeys()
 		}
 		return nil
 	case len(b.sets) == 1 && b.sets[0].exact != nil:

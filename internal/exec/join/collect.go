@@ -40,12 +40,13 @@ type collection struct {
 	decide           sync.Once
 	interners        []*keys.Interner
 
-	collected atomic.Int64 // rows
-	// Once the rows have overflowed memory, the rest go to partitioners, one per worker.
-	mustFit      bool
-	overflowed   atomic.Bool
-	partitioners []*partitioner
-	spilledNulls atomic.Int64
+	count atomic.Int64 // of rows
+	// Once the rows have overflowed memory, the rest go to hashers, one per worker.
+	unchecked  bool
+	overflowed atomic.Bool
+	hashers    []*hasher
+	// overflowedNull says that the only key is NULL in some row, which is all that NOT IN asks.
+	overflowedNull atomic.Bool
 }
 
 // collector is one worker's end of the build side.
@@ -60,8 +61,8 @@ type collector struct {
 	wide        []int64
 }
 
-// collect drains the build side into chunks, and finds the range of each integer key.
-func (c *collection) collect(input pipeline.Stream, columns []*expr.Column, exprs []expr.Expr) ([]*chunk, []keys.Range, error) {
+// drain drains the build side into chunks, and finds the range of each integer key.
+func (c *collection) drain(input pipeline.Stream, columns []*expr.Column, exprs []expr.Expr) ([]*chunk, []keys.Range, error) {
 	noRanges := slices.Repeat([]keys.Range{keys.NoRange}, len(c.keyTypes))
 	collectors, err := c.op.Drain(input, func(w *pipeline.Worker) (*collector, error) {
 		projection, err := eval.NewProjection(c.scratch, columns, exprs)
@@ -87,7 +88,7 @@ func (c *collector) Push(in *vector.Batch) error {
 		return err
 	}
 	if c.overflowed.Load() {
-		return c.spill(c.worker.Index, computed)
+		return c.overflow(c.worker, computed)
 	}
 	keyColumns, payload := computed.Columns[:len(c.keyTypes)], computed.Columns[len(c.keyTypes):]
 	if c.translators == nil {
@@ -117,8 +118,8 @@ func (c *collector) Push(in *vector.Batch) error {
 		open.payload.Columns[i].Append(column, nil)
 	}
 	open.payload.Len += in.Len
-	rows := c.collected.Add(int64(in.Len))
-	if !c.mustFit && (rows > mostRows || tableBytes(c.op.Memory.Used(), rows) > c.op.Allowance() && c.worthSpilling(rows)) {
+	rows := c.count.Add(int64(in.Len))
+	if !c.unchecked && (rows > mostRows || tableBytes(c.op.Memory.Used(), rows) > c.op.Allowance() && c.worthSpilling(rows)) {
 		c.overflowed.Store(true)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/exec/keys"
+	"github.com/carbidesql/carbide/internal/exec/sort"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
@@ -17,11 +18,21 @@ type keySet struct {
 	rough  *bloom
 }
 
-// Filter returns a filter for a scan's column by the values of one key, or nil if there is none.
-func (t *Table) Filter(key int, column *expr.Column) source.RuntimeFilter {
-	if t.spilled != nil {
-		return nil
+// publish makes known the filters that the table's rows give.
+func (t *Table) publish(publish Publish) {
+	for i, key := range t.node.Keys {
+		publish(key.Filter, func(column *expr.Column) source.RuntimeFilter { return t.filter(i, column) })
 	}
+	if r := t.ranges; r != nil && r.lows != nil {
+		publish(t.node.Upper.Filter, sort.Beyond(t.node.Upper.Probing, extreme(r.lows, -1), true).For)
+	}
+	if r := t.ranges; r != nil && r.highs != nil {
+		publish(t.node.Lower.Filter, sort.Beyond(t.node.Lower.Probing, extreme(r.highs, 1), false).For)
+	}
+}
+
+// filter returns a filter for a scan's column by the values of one key, or nil if there is none.
+func (t *Table) filter(key int, column *expr.Column) source.RuntimeFilter {
 	set := t.sets[key]
 	if set.exact == nil && set.rough == nil || t.node.Keys[key].NullSafe || !set.of.Equal(column.Type()) {
 		return nil

@@ -29,6 +29,10 @@ type matcher struct {
 	keyRows    []memory.Address
 	wide       []int64
 
+	// The keys from cursor up to cursorEnd are the next for a merge to meet.
+	cursor, cursorEnd int
+	limitValues       *eval.Projection
+
 	terms    *eval.Predicate
 	operands *assembler
 
@@ -54,6 +58,13 @@ func (t *Table) newMatcher() (*matcher, error) {
 			return nil, err
 		}
 	}
+	var limits []expr.Expr
+	for _, limit := range t.limits() {
+		limits = append(limits, limit.Probing)
+	}
+	if m.limitValues, err = eval.NewProjection(account, t.probeColumns, limits); err != nil {
+		return nil, err
+	}
 	m.projection, err = eval.NewProjection(account, t.probeColumns, t.probeKeys)
 	return m, err
 }
@@ -61,7 +72,7 @@ func (t *Table) newMatcher() (*matcher, error) {
 // find sets the candidates' probe rows: those whose bucket may hold their key.
 func (m *matcher) find(in *vector.Batch) error {
 	c := &m.candidates
-	if c.probe = c.probe[:0]; m.rows == 0 && !m.ofSpilled {
+	if c.probe = c.probe[:0]; m.rows == 0 && !m.partial {
 		return nil
 	}
 	computed, err := m.projection.Eval(in)
@@ -73,6 +84,10 @@ func (m *matcher) find(in *vector.Batch) error {
 	}
 	m.keys.Len, c.probe = in.Len, m.account.Reuse(c.probe, in.Len)
 	switch {
+	case m.merged != nil:
+		m.merge()
+	case m.ranges != nil:
+		m.search(in)
 	case m.ranked != nil:
 		c.probe = c.probe[:m.sets[0].Select(m.keys.Columns[0], c.probe)]
 	case m.format != nil:
@@ -102,7 +117,7 @@ func (m *matcher) locate() {
 	c.first, c.end = m.account.Reuse(c.first, len(c.probe)), m.account.Reuse(c.end, len(c.probe))
 	first, end := c.first[:len(c.probe)], c.end[:len(c.probe)]
 	switch {
-	case len(first) == 0:
+	case len(first) == 0, m.order != nil:
 	case m.ranked != nil:
 		values, ranked := keys.Widen(m.account, &m.wide, m.keys.Columns[0]), m.ranked
 		for i, row := range c.probe {
@@ -152,6 +167,8 @@ func (m *matcher) each(in *vector.Batch, most uint32, visit func(pairs) error) e
 func (m *matcher) check(in *vector.Batch, p pairs, visit func(pairs) error) error {
 	if m.format != nil {
 		p = m.equalKeys(p)
+	} else if m.order != nil {
+		vector.Take(p.build, m.order, p.build)
 	}
 	if m.terms != nil && len(p.probe) > 0 {
 		// A batch can go on for long without a match, and so without a push that would notice.
@@ -233,11 +250,27 @@ func (m *matcher) markProbe(in *vector.Batch, found []bool) error {
 // markBuild marks the table's rows that have a partner.
 func (m *matcher) markBuild(in *vector.Batch) error {
 	m.locate()
-	if m.terms == nil && !m.unique() {
-		// Whoever marked the first row of a key marks them all.
+	ignore := func(pairs) error { return nil }
+	if m.terms != nil || m.unique() {
+		return m.each(in, noBucket, ignore)
+	}
+	// Whoever marks the first row of a key marks them all, so few probe rows are taken at a time.
+	all := m.candidates
+	defer func() { m.candidates = all }()
+	for first, end := 0, 0; first < len(all.probe); first = end {
+		for rows := 0; end < len(all.probe) && rows < m.batchRows; end++ {
+			rows += int(all.end[end] - all.first[end])
+		}
+		m.candidates = candidates{all.probe[first:end], all.first[first:end], all.end[first:end]}
 		m.retain(func(probe, first uint32) bool {
+			if m.order != nil {
+				first = m.order[first]
+			}
 			return atomic.LoadUint32(&m.matched[first]) == 0 || m.format != nil && !m.format.Equal(m.keyRows[probe], m.keyRow(first))
 		})
+		if err := m.each(in, noBucket, ignore); err != nil {
+			return err
+		}
 	}
-	return m.each(in, noBucket, func(pairs) error { return nil })
+	return nil
 }

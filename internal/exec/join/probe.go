@@ -8,11 +8,8 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-// Probe returns the join's rows, given those of the probe side.
-func (t *Table) Probe(input pipeline.Stream) pipeline.Stream {
-	if t.spilled != nil {
-		return t.probeSpilled(input)
-	}
+// probe returns the join's rows, given those of the probe side.
+func (t *Table) probe(input pipeline.Stream) pipeline.Stream {
 	probed := t.op.Extend(input, func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) {
 		p, err := t.newProber(next)
 		return p.push, err
@@ -120,7 +117,7 @@ func (p *prober) pushLeft(in *vector.Batch) error {
 		copy(p.earlier, p.found)
 		return err
 	}
-	if p.node.NullAware && (p.rows > 0 || p.ofSpilled) {
+	if p.node.NullAware && (p.rows > 0 || p.partial) {
 		for row, null := range p.keys.Columns[0].Nulls() {
 			p.found[row] = p.found[row] || null
 		}

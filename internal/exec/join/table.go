@@ -1,6 +1,7 @@
-// Package join runs hash and nested-loop joins over one table that all workers share.
+// Package join pairs rows through a table of one side: one table that all
+// workers share or, once both sides are partitioned, one for each partition.
 //
-// The table is the build side's columns with the rows of each bucket side by
+// A table is the build side's columns with the rows of each bucket side by
 // side, so a probe finds a range of rows and follows no chain. A bucket is
 //
 //   - the key's rank in a bitmap, when an integer key's values lie close together,
@@ -20,7 +21,6 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/exec/keys"
 	"github.com/carbidesql/carbide/internal/exec/pipeline"
-	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
@@ -51,9 +51,13 @@ type Table struct {
 	// matched marks the rows that found a partner, if the result depends on it.
 	matched []uint32
 
-	// spilled, if set, holds the rows instead. A table ofSpilled has some of those.
-	spilled   *partitioned
-	ofSpilled bool
+	// An ordered table lists its rows in order, and has one of the two ways to find them there.
+	order  []uint32
+	merged *merged
+	ranges *ranges
+
+	// partial means that other tables hold other rows of the side. Its size has been checked, as has that of one that mustFit.
+	partial, mustFit bool
 }
 
 // sides is a join as its build and probe sides see it.
@@ -69,26 +73,12 @@ type sides struct {
 	onlyLeft bool
 }
 
-// Sides returns a join's build and probe inputs.
-func Sides(node *physical.Join) (build, probe physical.Plan) {
-	if node.BuildLeft {
-		return node.Left, node.Right
-	}
-	return node.Right, node.Left
-}
-
-func newSides(node *physical.Join) sides {
-	s := sides{node: node}
-	build, probe := Sides(node)
-	s.buildColumns, s.probeColumns = build.Output(), probe.Output()
-	for _, key := range node.Keys {
-		s.buildKeys, s.probeKeys = append(s.buildKeys, key.Right), append(s.probeKeys, key.Left)
-	}
+func newSides(node *physical.Join, build, probe side) sides {
+	s := sides{node: node, buildColumns: build.columns, probeColumns: probe.columns, buildKeys: build.keys, probeKeys: probe.keys}
 	s.onlyLeft = node.Type == logical.LeftSemi || node.Type == logical.LeftAnti || node.Type == logical.Existence
 	s.keepsProbe = node.Type != logical.Inner && node.Type != logical.RightOuter && node.Type != logical.LeftSemi
 	s.keepsBuild = node.Type == logical.RightOuter || node.Type == logical.FullOuter
 	if node.BuildLeft {
-		s.buildKeys, s.probeKeys = s.probeKeys, s.buildKeys
 		s.keepsProbe, s.keepsBuild = s.keepsBuild, s.keepsProbe
 	}
 	needed := slices.Concat(node.Columns, expr.Columns(node.Terms...))
@@ -103,66 +93,54 @@ func newSides(node *physical.Join) sides {
 // marksBuild reports whether the build rows are emitted after the probe, by their marks.
 func (s *sides) marksBuild() bool { return s.keepsBuild || s.onlyLeft && s.node.BuildLeft }
 
-// Build drains the build side into a table.
-func Build(op *pipeline.Operator, node *physical.Join, input pipeline.Stream) (*Table, error) {
-	t := &Table{sides: newSides(node), op: op}
-	err := t.build(input)
-	op.Metrics.Add(metrics.BuildRows, int64(t.rows))
-	return t, err
-}
-
 // tableBytes estimates the most memory that building a table takes, given its rows as columns.
 func tableBytes(bytes, rows int64) int64 { return 2*bytes + 32*rows }
 
-func (t *Table) build(input pipeline.Stream) error {
+// collect drains the build side. Unless that overflows memory, the builder can finish the table.
+func (t *Table) collect(input pipeline.Stream) (b *builder, err error) {
 	op := t.op
-	b := &builder{Table: t, collection: &collection{
-		op: op, mustFit: t.ofSpilled, partitioners: make([]*partitioner, op.Threads),
-		account: op.Memory.Open(op.Memory.Name()), scratch: op.Memory.Open(op.Memory.Name()),
-		keyTypes: expr.Types(t.buildKeys), payloadTypes: expr.Types(t.payload),
+	b = &builder{Table: t, wide: make([][]int64, op.Threads), collection: &collection{
+		op: op, unchecked: t.partial || t.mustFit, hashers: make([]*hasher, op.Threads),
+		account: op.Memory.Open(op.Memory.Name()), keyTypes: expr.Types(t.buildKeys), payloadTypes: expr.Types(t.payload),
 	}}
-	defer b.scratch.Close()
+	b.scratch = b.account.Open(op.Memory.Name())
 	exprs := slices.Concat(t.buildKeys, expr.Definitions(expr.PassOn(t.payload)))
-	chunks, ranges, err := b.collect(input, t.buildColumns, exprs)
-	if err != nil {
-		return err
-	}
-	b.chunks, b.wide = chunks, make([][]int64, op.Threads)
-	if b.overflowed.Load() {
-		defer b.account.Close()
-		return b.spillChunks()
-	}
-	t.rows = int(b.collected.Load())
-	if err := b.learnKeys(ranges); err != nil {
+	b.chunks, b.bounds, err = b.drain(input, t.buildColumns, exprs)
+	t.rows = int(b.count.Load())
+	return b, err
+}
+
+func (b *builder) finish() error {
+	defer b.scratch.Close()
+	if err := b.learnKeys(); err != nil {
 		return err
 	}
 	if err := b.arrange(); err != nil {
 		return err
 	}
-	if t.marksBuild() {
-		t.matched = op.Memory.Zeroed[uint32](t.rows)
+	if b.marksBuild() {
+		b.matched = b.account.Zeroed[uint32](b.rows)
 	}
-	return b.storePayload()
+	err := b.storePayload()
+	if err == nil && len(b.limits()) > 0 && b.rows > 0 {
+		b.orderByLimits(b.account)
+	}
+	return err
 }
 
-// NeedsProbe is false when the result is empty whatever the probe side holds.
-func (t *Table) NeedsProbe() bool {
-	if t.node.NullAware {
-		return t.nullKeys == 0
-	}
-	return t.rows > 0 || t.keepsProbe
-}
+// needsProbe is false when the result is empty whatever the probe side holds.
+func (t *Table) needsProbe() bool { return t.rows > 0 || t.keepsProbe }
 
 // learnKeys builds the set of each key that a scan or the table itself can use.
-func (b *builder) learnKeys(ranges []keys.Range) error {
+func (b *builder) learnKeys() error {
 	for i, key := range b.node.Keys {
-		set := &keySet{of: b.keyTypes[i], bounds: ranges[i]}
+		set := &keySet{of: b.keyTypes[i], bounds: b.bounds[i]}
 		b.sets = append(b.sets, set)
 		switch {
-		case key.NullSafe || key.Filter == 0 && len(b.keyTypes) > 1:
+		case key.NullSafe || key.Filter == 0 && len(b.keyTypes) > 1 || b.partial && b.node.Algorithm == physical.SortMerge:
 		case keys.IsInteger(set.of) && suitsBitmap(set.bounds, b.rows):
 			set.exact = newBitmap(b.account, set.bounds)
-		case key.Filter != 0 && suitsBloom(set.of) && b.rows <= mostBloomRows:
+		case key.Filter != 0 && !b.partial && suitsBloom(set.of) && b.rows <= mostBloomRows:
 			set.rough = newBloom(b.account, b.rows)
 		}
 	}

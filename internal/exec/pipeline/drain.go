@@ -33,21 +33,22 @@ func (o *Operator) Drain[S Sink](input Stream, newSink func(*Worker) (S, error))
 	var workers []*Worker
 	var sinks []S
 	first := 0
-	for _, p := range input.pipelines {
+	err := input.each(func(p pipeline) error {
 		morsels, err := p.start()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for len(workers) < min(o.Threads, morsels) {
 			w := &Worker{Index: len(workers)}
 			sink, err := newSink(w)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			workers, sinks = append(workers, w), append(sinks, sink)
 		}
+		defer func() { first += morsels }()
 		var taken atomic.Int64
-		err = together(o.Context, min(o.Threads, morsels), func(ctx context.Context, i int) error {
+		return together(o.Context, min(o.Threads, morsels), func(ctx context.Context, i int) error {
 			workers[i].Context = ctx
 			return p.work(workers[i], o, sinks[i], func() (int, bool) {
 				morsel := int(taken.Add(1)) - 1
@@ -55,13 +56,9 @@ func (o *Operator) Drain[S Sink](input Stream, newSink func(*Worker) (S, error))
 				return morsel, morsel < morsels
 			})
 		})
-		if errors.Is(err, ErrEnough) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		first += morsels
+	})
+	if err != nil && !errors.Is(err, ErrEnough) {
+		return nil, err
 	}
 	return sinks, nil
 }
@@ -73,20 +70,11 @@ func (p pipeline) start() (int, error) {
 	return p.source.Start()
 }
 
-// work links one worker's operators, last first, and runs morsels through them.
+// work runs morsels through one worker's operators.
 func (p pipeline) work(w *Worker, last *Operator, sink Sink, nextMorsel func() (int, bool)) error {
 	w.switchTo(p.owner.Metrics)
 	defer w.switchTo(nil)
-	push, consumer := Push(sink.Push), last
-	for i := len(p.steps) - 1; i >= 0; i-- {
-		step := p.steps[i]
-		var err error
-		if push, err = step.step(w, w.link(step.owner, consumer, push)); err != nil {
-			return err
-		}
-		consumer = step.owner
-	}
-	read, err := p.source.Open(w, w.link(p.owner, consumer, push))
+	read, err := p.open(w, last, sink)
 	if err != nil {
 		return err
 	}
@@ -97,15 +85,31 @@ func (p pipeline) work(w *Worker, last *Operator, sink Sink, nextMorsel func() (
 		if err := read(morsel); err != nil {
 			return err
 		}
-		if ordered, ok := sink.(MorselSink); ok {
-			w.switchTo(last.Metrics)
-			if err := ordered.EndMorsel(); err != nil {
-				return err
-			}
-			w.switchTo(p.owner.Metrics)
-		}
 	}
 	return nil
+}
+
+// open links one worker's operators, last first.
+func (p pipeline) open(w *Worker, last *Operator, sink Sink) (Read, error) {
+	push, consumer := Push(sink.Push), last
+	for i := len(p.steps) - 1; i >= 0; i-- {
+		step := p.steps[i]
+		var err error
+		if push, err = step.step(w, w.link(step.owner, consumer, push)); err != nil {
+			return nil, err
+		}
+		consumer = step.owner
+	}
+	read, err := p.source.Open(w, w.link(p.owner, consumer, push))
+	ordered, wantsEnds := sink.(MorselSink)
+	return func(morsel int) error {
+		w.switchTo(p.owner.Metrics)
+		if err := read(morsel); err != nil || !wantsEnds {
+			return err
+		}
+		w.switchTo(last.Metrics)
+		return ordered.EndMorsel()
+	}, err
 }
 
 // link is what stands between two operators: it counts rows, keeps time and

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -22,6 +23,17 @@ func (o *Operator) InOrder(input Stream, columns []types.Type, emit Push) error 
 	defer q.account.Close()
 	_, err := o.Drain(input, func(w *Worker) (*queuer, error) { return &queuer{queue: q, worker: w}, nil })
 	return err
+}
+
+// Forward is InOrder for an emit that is itself the next step of a pipeline, so
+// that its ErrEnough ends that pipeline too.
+func (o *Operator) Forward(input Stream, columns []types.Type, next Push) error {
+	var stopped error
+	err := o.InOrder(input, columns, func(b *vector.Batch) error {
+		stopped = next(b)
+		return stopped
+	})
+	return cmp.Or(err, stopped)
 }
 
 // queue gives the turn to one morsel after another. Only the worker that has

@@ -8,7 +8,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/vector"
@@ -37,14 +36,26 @@ type Operator struct {
 	Metrics *metrics.Set
 	// Spill holds the operator's files, and is closed with Memory.
 	Spill *spill.Space
+
+	siblings int64 // the other parts that run at the same time
+}
+
+// Part returns an operator for a piece of this one's work, with its own account
+// and the threads and allowance of one among several that run at once. Its time
+// is not counted again.
+func (o *Operator) Part(among int) *Operator {
+	query := *o.Query
+	query.Threads = max(o.Threads/among, 1)
+	return &Operator{Query: &query, Memory: o.Memory.Open(o.Memory.Name()), Spill: o.Spill, siblings: (o.siblings+1)*int64(among) - 1}
 }
 
 // Allowance returns the bytes that the operator may hold now, in all, before it should spill.
 func (o *Operator) Allowance() int64 {
+	allowance := o.Memory.Allowance()
 	if fixed := o.Settings.OperatorMemory; fixed > 0 {
-		return min(fixed, o.Memory.Allowance())
+		allowance = min(fixed, allowance)
 	}
-	return o.Memory.Allowance()
+	return allowance / (o.siblings + 1)
 }
 
 // ShouldSpill says whether a worker that holds some bytes which it could spill
@@ -75,89 +86,4 @@ type Worker struct {
 	Context context.Context
 
 	stopwatch
-}
-
-// Source is where a pipeline's rows come from.
-type Source struct {
-	// Start runs once, after the stream's earlier pipelines have ended, and
-	// returns the number of morsels.
-	Start func() (morsels int, err error)
-	// Open returns one worker's reader.
-	Open func(w *Worker, next Push) (Read, error)
-}
-
-// Step returns one worker's state of a streaming operator.
-type Step func(w *Worker, next Push) (Push, error)
-
-// PassOn is the step of an operator that only has its rows counted.
-func PassOn(_ *Worker, next Push) (Push, error) { return next, nil }
-
-// Stream is pipelines that run one after another. It can be drained once.
-type Stream struct{ pipelines []pipeline }
-
-type pipeline struct {
-	owner  *Operator
-	source Source
-	steps  []ownedStep
-}
-
-type ownedStep struct {
-	owner *Operator
-	step  Step
-}
-
-// Stream returns the stream of a source whose rows and time are the operator's.
-func (o *Operator) Stream(source Source) Stream {
-	return Stream{[]pipeline{{owner: o, source: source}}}
-}
-
-// Morsels is Stream for a source whose number of morsels is known.
-func (o *Operator) Morsels(n int, open func(w *Worker, next Push) (Read, error)) Stream {
-	return o.Stream(Source{Start: func() (int, error) { return n, nil }, Open: open})
-}
-
-// Extend returns the input with a step whose rows and time are the operator's.
-func (o *Operator) Extend(input Stream, step Step) Stream {
-	extended := slices.Clone(input.pipelines)
-	for i := range extended {
-		extended[i].steps = append(slices.Clip(extended[i].steps), ownedStep{o, step})
-	}
-	return Stream{extended}
-}
-
-// Concat returns the rows of each stream in turn.
-func Concat(streams ...Stream) Stream {
-	var all Stream
-	for _, s := range streams {
-		all.pipelines = append(all.pipelines, s.pipelines...)
-	}
-	return all
-}
-
-// Coalesce returns the same rows with neighbouring morsels joined, so that no
-// pipeline has more than limit.
-func (s Stream) Coalesce(limit int) Stream {
-	coalesced := slices.Clone(s.pipelines)
-	for i, p := range s.pipelines {
-		var fine, coarse int
-		coalesced[i].source = Source{
-			Start: func() (_ int, err error) {
-				fine, err = p.source.Start()
-				coarse = min(fine, limit)
-				return coarse, err
-			},
-			Open: func(w *Worker, next Push) (Read, error) {
-				read, err := p.source.Open(w, next)
-				return func(morsel int) error {
-					for part := morsel * fine / coarse; part < (morsel+1)*fine/coarse; part++ {
-						if err := read(part); err != nil {
-							return err
-						}
-					}
-					return nil
-				}, err
-			},
-		}
-	}
-	return Stream{coalesced}
 }

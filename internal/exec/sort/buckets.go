@@ -64,7 +64,7 @@ func (r *Rows) Distribute(keys []Key, ties Ties) (*Buckets, error) {
 	dealers := make([]*dealer, r.op.Threads)
 	err := r.op.Parallel(len(b.runs), func(worker, task int) error {
 		if dealers[worker] == nil {
-			dealers[worker] = &dealer{rows: r, keys: keys, splitters: bounds, sorter: NewSorter(r.op.Memory), staged: r.newBatch()}
+			dealers[worker] = &dealer{rows: r, keys: keys, splitters: bounds, sorter: NewSorter(r.memory), staged: r.newBatch()}
 		}
 		dealers[worker].deal(&b.runs[task], task)
 		return nil
@@ -83,7 +83,7 @@ func (r *Rows) Distribute(keys []Key, ties Ties) (*Buckets, error) {
 	return b, err
 }
 
-func (r *Rows) newBatch() *vector.Batch { return vector.NewBatch(r.op.Memory, r.types) }
+func (r *Rows) newBatch() *vector.Batch { return vector.NewBatch(r.memory, r.types) }
 
 // cutRuns gives each run but the last the same number of rows, wherever the
 // workers happened to cut their blocks, so that the outcome can be repeated.
@@ -104,7 +104,7 @@ func (r *Rows) cutRuns(runRows int) []run {
 
 func (b *Buckets) chooseSplitters(keys []Key, ties Ties) splitters {
 	r := b.rows
-	sample, sorter := r.newBatch(), NewSorter(r.op.Memory)
+	sample, sorter := r.newBatch(), NewSorter(r.memory)
 	defer sample.Free()
 	defer sorter.Free()
 	var origins []int
@@ -168,7 +168,7 @@ func (d *dealer) deal(r *run, number int) {
 	d.sorter.settleOnly(func(_, firstRow, lastRow uint32) bool { return firstRow < first || lastRow >= end })
 	d.sorter.Refine(d.staged, d.keys)
 
-	r.starts = d.rows.op.Memory.Make[uint32](len(d.splitters.origins) + 2)[:1]
+	r.starts = d.rows.memory.Make[uint32](len(d.splitters.origins) + 2)[:1]
 	r.starts[0] = 0
 	order, kept := d.sorter.Order(), uint32(0)
 	for _, row := range order {
@@ -221,7 +221,7 @@ type Reader struct {
 
 // NewReader returns one worker's reader.
 func (b *Buckets) NewReader() *Reader {
-	return &Reader{Sorter: NewSorter(b.rows.op.Memory), Batch: b.rows.newBatch(), buckets: b}
+	return &Reader{Sorter: NewSorter(b.rows.memory), Batch: b.rows.newBatch(), buckets: b}
 }
 
 // Load brings a bucket's rows into Batch, and resets the sorter for them.
@@ -245,13 +245,15 @@ func (b *Buckets) appendParts(parts []part, bucket int) []part {
 	return parts
 }
 
-// All returns one batch with the rows of every bucket in turn.
-func (b *Buckets) All() *vector.Batch {
-	var parts []part
-	for bucket := range b.Len() {
-		parts = b.appendParts(parts, bucket)
+// Rows returns the rows of one bucket, to be distributed by further keys.
+func (b *Buckets) Rows(bucket int) *Rows {
+	rows := newRows(b.rows.op, b.rows.types)
+	rows.Arrival = b.rows.Arrival
+	for _, p := range b.appendParts(nil, bucket) {
+		lent := &block{Batch: p.Batch}
+		lent.unread.Store(1) // other buckets share it, so it is never freed
+		rows.pieces = append(rows.pieces, piece{block: lent, first: p.first, end: p.end})
 	}
-	all := b.rows.newBatch()
-	concat(all, parts)
-	return all
+	rows.arrange()
+	return rows
 }

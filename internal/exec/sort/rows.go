@@ -28,24 +28,24 @@ type piece struct {
 
 func (p piece) part() part { return part{p.Batch, p.first, p.end} }
 
-// Rows is all rows of a stream, in its order.
+// Rows is rows in memory.
 type Rows struct {
+	// Arrival is the key that gives the stream's order, or none if the rows are in it.
+	Arrival []Key
+
 	op     *pipeline.Operator
+	memory *memory.Account
 	types  []types.Type
 	pieces []piece
 	count  int
 }
 
-// Collect drains the input and keeps the layout's columns.
-func Collect(op *pipeline.Operator, layout *Layout, input pipeline.Stream) (*Rows, error) {
-	collectors, err := op.Drain(input, func(w *pipeline.Worker) (*collector, error) { return newCollector(op, layout, w) })
-	rows := &Rows{op: op, types: layout.Types()}
-	for _, c := range collectors {
-		rows.pieces = append(rows.pieces, c.pieces...)
-	}
-	rows.arrange()
-	return rows, err
+func newRows(op *pipeline.Operator, columns []types.Type) *Rows {
+	return &Rows{op: op, memory: op.Memory.Open(op.Memory.Name()), types: columns}
 }
+
+// Close frees all that was made of the rows.
+func (r *Rows) Close() { r.memory.Close() }
 
 func (r *Rows) arrange() {
 	slices.SortStableFunc(r.pieces, func(a, b piece) int { return a.morsel - b.morsel })
@@ -68,18 +68,14 @@ type collector struct {
 
 func newCollector(op *pipeline.Operator, layout *Layout, w *pipeline.Worker) (*collector, error) {
 	project, err := layout.newProjection(op.Memory)
-	c := &collector{account: op.Memory, worker: w, types: layout.Types(), project: project, blockRows: blockBatches * op.Settings.BatchRows}
+	c := &collector{account: op.Memory.Open(op.Memory.Name()), worker: w, types: layout.Types(), project: project, blockRows: blockBatches * op.Settings.BatchRows}
 	c.open = c.newBlock()
 	return c, err
 }
 
 func (c *collector) newBlock() *block { return &block{Batch: vector.NewBatch(c.account, c.types)} }
 
-func (c *collector) Push(in *vector.Batch) error {
-	b, err := c.project(in)
-	if err != nil {
-		return err
-	}
+func (c *collector) keep(b *vector.Batch) {
 	if c.open.Len+b.Len > c.blockRows {
 		// A worker that filled one block is likely to fill the next, so it need not grow by steps.
 		c.open = c.newBlock()
@@ -87,7 +83,6 @@ func (c *collector) Push(in *vector.Batch) error {
 		c.open.Reset(0)
 	}
 	c.add(b, nil)
-	return nil
 }
 
 // add copies rows to the open block. Nil stands for all.
@@ -133,4 +128,35 @@ func concat(dst *vector.Batch, parts []part) {
 			filled += p.end - p.first
 		}
 	}
+}
+
+// retain replaces the open block with some of its rows, still in the order of
+// their arrival. It overwrites the list.
+func (c *collector) retain(rows []uint32) {
+	all := c.open
+	chosen := c.account.Zeroed[bool](all.Len)
+	defer c.account.Free(chosen)
+	for _, row := range rows {
+		chosen[row] = true
+	}
+	c.open = c.newBlock()
+	pieces, kept := c.pieces[:0], rows[:0]
+	for _, p := range c.pieces {
+		if p.block != all {
+			pieces = append(pieces, p)
+			continue
+		}
+		first := len(kept)
+		for row := p.first; row < p.end; row++ {
+			if chosen[row] {
+				kept = append(kept, uint32(row))
+			}
+		}
+		if first < len(kept) {
+			pieces = append(pieces, piece{c.open, first, len(kept), p.morsel})
+		}
+	}
+	c.pieces = pieces
+	c.open.Append(all.Batch, kept)
+	all.Free()
 }

@@ -96,7 +96,7 @@ func TestSortIsStableSort(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			batchRows := []int{2, 16, 200}[random.IntN(3)]
 			in := randomTable(random, random.IntN([]int{3, 200, 2000}[random.IntN(3)]))
-			op := pipelinetest.Operator(t, 1+random.IntN(4), batchRows)
+			op := pipelinetest.Squeeze(t, random, pipelinetest.Operator(t, 1+random.IntN(4), batchRows))
 			out, err := Sort(op, &physical.Sort{Columns: in.Columns, Input: in, Keys: in.keys}, pipelinetest.Stream(random, op, in.Columns, in.rows))
 			if err != nil {
 				t.Fatal(err)
@@ -160,7 +160,11 @@ func TestOneKeyIsSharedAmongBuckets(t *testing.T) {
 	op, columns := pipelinetest.Operator(t, 2, 16), []*expr.Column{expr.NewColumn("key", types.Int, false)}
 	o := newOrdering(columns, columns, []expr.SortKey{{Expr: columns[0]}})
 	input := pipelinetest.Stream(rand.New(rand.NewPCG(0, 0)), op, columns, slices.Repeat([]pipelinetest.Row{{int32(7)}}, 4000))
-	rows, err := Collect(op, o.layout, input)
+	sections, err := Collect(op, o.layout, o.keys, 0, nil, input)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, err := sections[0].Load()
 	if err != nil {
 		t.Fatal(err)
 	}

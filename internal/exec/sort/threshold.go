@@ -32,6 +32,13 @@ func NewThreshold(node *physical.TopN) *Threshold {
 	return &Threshold{key: key, usable: !constant && !key.Expr.Type().Nested()}
 }
 
+// Beyond returns a threshold that passes the values of e from one upwards, or else downwards.
+func Beyond(e expr.Expr, value vector.Value, upwards bool) *Threshold {
+	t := &Threshold{key: expr.SortKey{Expr: e, Descending: upwards}, usable: true}
+	t.tighten(value)
+	return t
+}
+
 // For returns the threshold as a filter on a scan's column, which must hold the
 // values of the first key.
 func (t *Threshold) For(column *expr.Column) source.RuntimeFilter {

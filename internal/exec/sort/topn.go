@@ -16,9 +16,9 @@ func TopN(op *pipeline.Operator, node *physical.TopN, threshold *Threshold, inpu
 	const ample = math.MaxInt / 8 // more rows than there can be, and safe to add
 	first := int(min(node.Offset, ample))
 	end := first + int(min(node.Count, ample))
-	rows := &Rows{op: op, types: o.layout.Types()}
+	rows := newRows(op, o.layout.Types())
 	if first == end {
-		return o.stream(rows, 0, 0)
+		return o.stream(op, rows, 0, 0)
 	}
 	workers, err := op.Drain(input, func(w *pipeline.Worker) (*candidates, error) {
 		c, err := newCollector(op, o.layout, w)
@@ -36,7 +36,7 @@ func TopN(op *pipeline.Operator, node *physical.TopN, threshold *Threshold, inpu
 		rows.pieces = append(rows.pieces, c.pieces...)
 	}
 	rows.arrange()
-	return o.stream(rows, first, end)
+	return o.stream(op, rows, first, end)
 }
 
 // candidates are the rows of one worker that may yet be among the first, in one
@@ -82,26 +82,5 @@ func (c *candidates) trim() {
 	if c.threshold != nil {
 		c.threshold.tighten(all.Columns[c.keys[0].Column].Get(int(best[last])))
 	}
-
-	chosen := c.account.Zeroed[bool](all.Len)
-	defer c.account.Free(chosen)
-	for _, row := range best {
-		chosen[row] = true
-	}
-	c.open = c.newBlock()
-	pieces, kept := c.pieces[:0], best[:0]
-	for _, p := range c.pieces {
-		first := len(kept)
-		for row := p.first; row < p.end; row++ {
-			if chosen[row] {
-				kept = append(kept, uint32(row))
-			}
-		}
-		if first < len(kept) {
-			pieces = append(pieces, piece{c.open, first, len(kept), p.morsel})
-		}
-	}
-	c.pieces = pieces
-	c.open.Append(all.Batch, kept)
-	all.Free()
+	c.retain(best)
 }

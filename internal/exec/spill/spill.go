@@ -51,6 +51,9 @@ var Create = func(folder string) (File, error) {
 
 // Space is the files of one operator. It is safe for concurrent use.
 type Space struct {
+	// Defer, if set, returns a file in the place of each, which makes the real one if it ever needs to.
+	Defer func(create func() (File, error)) File
+
 	settings *conf.Settings
 	metrics  *metrics.Set
 	mutex    sync.Mutex
@@ -80,13 +83,17 @@ func (s *Space) folder() (string, error) {
 	return filepath.Join(home, "spill"), err
 }
 
-func (s *Space) create() (File, error) {
-	folder, err := s.folder()
-	if err != nil {
-		return nil, err
+func (s *Space) create() (file File, err error) {
+	onDisk := func() (File, error) {
+		folder, err := s.folder()
+		if err != nil {
+			return nil, err
+		}
+		return Create(folder)
 	}
-	file, err := Create(folder)
-	if err != nil {
+	if s.Defer != nil {
+		file = s.Defer(onDisk)
+	} else if file, err = onDisk(); err != nil {
 		return nil, err
 	}
 	s.mutex.Lock()
@@ -99,6 +106,9 @@ func (s *Space) failed(err error) error {
 	folder, _ := s.folder()
 	return sqlerr.SpillFailed.New("The query had to spill to %s and could not: %w. Make room there, point spark.local.dir elsewhere, or raise --memory.", folder, err)
 }
+
+// Began counts that an operator has started to move what it holds to disk.
+func (s *Space) Began() { s.metrics.Add(metrics.Spills, 1) }
 
 // Block is one batch on disk.
 type Block struct {
@@ -127,13 +137,20 @@ func (s *Space) NewWriter(account *memory.Account) *Writer {
 var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
 
 // Write stores a batch of any length and form. Any worker may read the block at once.
-func (w *Writer) Write(b *vector.Batch) (_ Block, err error) {
+func (w *Writer) Write(b *vector.Batch) (Block, error) { return w.write(b, 0) }
+
+// WriteColumn is Write for one column of a batch.
+func (w *Writer) WriteColumn(b *vector.Batch, column int) (Block, error) {
+	return w.write(&vector.Batch{Columns: b.Columns[column : column+1], Len: b.Len}, column)
+}
+
+func (w *Writer) write(b *vector.Batch, kind int) (_ Block, err error) {
 	if w.file == nil {
 		if w.file, err = w.space.create(); err != nil {
 			return Block{}, w.space.failed(err)
 		}
 	}
-	page, plain := w.encoder.Encode(b)
+	page, plain := w.encoder.EncodeKind(b, kind)
 	block := Block{w.file, w.end, len(page), crc32.Checksum(page, castagnoli()), b.Len, plain}
 	if _, err := w.file.WriteAt(page, w.end); err != nil {
 		return Block{}, w.space.failed(err)

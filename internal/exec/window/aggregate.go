@@ -2,6 +2,8 @@ package window
 
 import (
 	"context"
+	"iter"
+	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/vector"
@@ -16,15 +18,28 @@ const (
 	mostGarbage = 4 << 20
 )
 
-// aggregation is an aggregate call on some sorted rows.
+// aggregation is an aggregate call on a series of units. A unit is a row or,
+// on a tape, all the rows between two neighbouring ends of frames.
 type aggregation struct {
-	*sorted
 	ctx         context.Context
+	account     *memory.Account
+	call        *call
 	function    *function.Aggregate
 	accumulator function.Accumulator
-	args        *vector.Batch
-	step        *vector.Batch // a slice of args
+	step        *vector.Batch // a slice of the arguments
 	into, from  []memory.Address
+
+	units int
+	// add adds each unit from first up to end to its own state.
+	add func(all states, first, end int) error
+}
+
+func (c *call) newAggregation(ctx context.Context, account *memory.Account) *aggregation {
+	return &aggregation{
+		ctx: ctx, account: account, call: c, function: c.Function, accumulator: c.Function.NewAccumulator(account),
+		step: vector.NewBatch(account, c.Function.Args),
+		into: account.Make[memory.Address](2 * stepRows), from: account.Make[memory.Address](2 * stepRows),
+	}
 }
 
 // states is an array of aggregate states.
@@ -37,36 +52,53 @@ func newStates(account *memory.Account, f *function.Aggregate, count int) states
 
 func (s states) at(i int) memory.Address { return s.base + memory.Address(i)*s.size }
 
-func (c *call) aggregate(ctx context.Context, s *sorted) (result, error) {
-	a := &aggregation{
-		sorted: s, ctx: ctx, function: c.Function, accumulator: c.Function.NewAccumulator(s.account),
-		args: &vector.Batch{Len: s.rows}, step: vector.NewBatch(s.account, c.Function.Args),
-		into: s.account.Make[memory.Address](2 * min(s.rows, stepRows)), from: s.account.Make[memory.Address](2 * min(s.rows, stepRows)),
-	}
-	for _, arg := range c.args {
-		a.args.Columns = append(a.args.Columns, s.values(arg))
-	}
-	if c.Frame.Start.Kind == expr.Unbounded && c.Frame.End.Kind == expr.Unbounded {
-		return a.wholePartitions()
-	}
-	firsts, ends := c.frames(s)
-	switch {
-	case c.Function.Growing:
-		return a.growing(firsts, ends), nil
-	case c.Frame.Start.Kind == expr.Unbounded:
-		return a.running(firsts, ends)
-	default:
-		return a.sliding(firsts, ends)
-	}
+func (c *call) wholeFrame() bool {
+	return c.Frame.Start.Kind == expr.Unbounded && c.Frame.End.Kind == expr.Unbounded
 }
 
-// steps calls do for one stretch of the rows after another.
-func (a *aggregation) steps(do func(first, end int) error) error {
-	for first := 0; first < a.rows; first += stepRows {
+func (c *call) aggregate(ctx context.Context, s *sorted) (result, error) {
+	a := c.newAggregation(ctx, s.account)
+	if c.wholeFrame() && s.tape == nil {
+		totals, err := a.totals(int(s.partitions.numbers()[s.rows-1])+1, slices.Values([]*sorted{s}))
+		return pick(totals, s.partitions.numbers()), err
+	}
+	if c.wholeFrame() && c.Function.Growing {
+		return pick(s.tape.summaries[c].totals, s.partitions.numbers()), nil
+	}
+	firsts, ends := c.frames(s)
+	if c.Function.Growing {
+		return a.growing(s, firsts, ends), nil
+	}
+	if s.tape == nil {
+		args := c.arguments(s)
+		a.units, a.add = s.rows, func(all states, first, end int) error { return a.update(all, args, nil, first, end) }
+	} else {
+		var err error
+		if firsts, ends, err = a.cutUnits(s, firsts, ends); err != nil {
+			return nil, err
+		}
+	}
+	if c.Frame.Start.Kind == expr.Unbounded {
+		return a.running(firsts, ends)
+	}
+	return a.sliding(firsts, ends)
+}
+
+func (c *call) arguments(s *sorted) *vector.Batch {
+	args := &vector.Batch{Len: s.rows}
+	for _, arg := range c.args {
+		args.Columns = append(args.Columns, s.values(arg))
+	}
+	return args
+}
+
+// steps calls do for one stretch after another of the numbers from first up to end.
+func (a *aggregation) steps(first, end int, do func(first, end int) error) error {
+	for ; first < end; first += stepRows {
 		if err := a.ctx.Err(); err != nil {
 			return err
 		}
-		if err := do(first, min(first+stepRows, a.rows)); err != nil {
+		if err := do(first, min(first+stepRows, end)); err != nil {
 			return err
 		}
 	}
@@ -74,8 +106,8 @@ func (a *aggregation) steps(do func(first, end int) error) error {
 }
 
 // update adds each row to the state of its number or, without numbers, to its own.
-func (a *aggregation) update(all states, numbers []uint32, first, end int) error {
-	a.step.Slice(a.args, first, end)
+func (a *aggregation) update(all states, args *vector.Batch, numbers []uint32, first, end int) error {
+	a.step.Slice(args, first, end)
 	into := a.into[:end-first]
 	switch {
 	case numbers == nil:
@@ -92,32 +124,34 @@ func (a *aggregation) update(all states, numbers []uint32, first, end int) error
 	return a.accumulator.Update(into, 0, a.step.Columns)
 }
 
-func (a *aggregation) wholePartitions() (result, error) {
-	numbers := a.partitions.numbers()
-	count := int(numbers[a.rows-1]) + 1
+// totals returns the result for each of the partitions that the chunks hold.
+func (a *aggregation) totals(count int, chunks iter.Seq[*sorted]) (*vector.Vector, error) {
 	all := newStates(a.account, a.function, count)
-	if err := a.steps(func(first, end int) error { return a.update(all, numbers, first, end) }); err != nil {
-		return nil, err
+	for s := range chunks {
+		args, numbers := a.call.arguments(s), s.partitions.numbers()
+		if err := a.steps(0, s.rows, func(first, end int) error { return a.update(all, args, numbers, first, end) }); err != nil {
+			return nil, err
+		}
 	}
 	addresses := a.account.Make[memory.Address](count)
 	for i := range addresses {
 		addresses[i] = all.at(i)
 	}
 	values := vector.New(a.account, a.function.Result)
-	return pick(values, numbers), a.accumulator.Finish(addresses, 0, values)
+	return values, a.accumulator.Finish(addresses, 0, values)
 }
 
 // prefixes returns, for each row, the state of the rows from the latest start
 // up to it. One more state follows, which is empty. It relies on Merge taking
 // its pairs in order.
 func (a *aggregation) prefixes(starts []bool) (states, error) {
-	prefixes := newStates(a.account, a.function, a.rows+1)
+	prefixes := newStates(a.account, a.function, a.units+1)
 	singles := prefixes
 	if !a.function.Commutative {
-		singles = newStates(a.account, a.function, a.rows)
+		singles = newStates(a.account, a.function, a.units)
 	}
-	return prefixes, a.steps(func(first, end int) error {
-		if err := a.update(singles, nil, first, end); err != nil {
+	return prefixes, a.steps(0, a.units, func(first, end int) error {
+		if err := a.add(singles, first, end); err != nil {
 			return err
 		}
 		into, from, pairs := a.into, a.from, 0
@@ -135,10 +169,10 @@ func (a *aggregation) prefixes(starts []bool) (states, error) {
 
 // suffixes returns, for each row, the state of it and the rows that it is linked to.
 func (a *aggregation) suffixes(linkedToNext []bool) (states, error) {
-	suffixes := newStates(a.account, a.function, a.rows)
-	return suffixes, a.steps(func(first, end int) error {
-		first, end = a.rows-end, a.rows-first
-		if err := a.update(suffixes, nil, first, end); err != nil {
+	suffixes := newStates(a.account, a.function, a.units)
+	return suffixes, a.steps(0, a.units, func(first, end int) error {
+		first, end = a.units-end, a.units-first
+		if err := a.add(suffixes, first, end); err != nil {
 			return err
 		}
 		into, from, pairs := a.into, a.from, 0
@@ -152,17 +186,21 @@ func (a *aggregation) suffixes(linkedToNext []bool) (states, error) {
 
 // running is for frames that begin with their partition.
 func (a *aggregation) running(firsts, ends []uint32) (result, error) {
-	prefixes, err := a.prefixes(a.partitions.starts)
-	return func(s *scratch, first, end int, out *vector.Vector) error {
-		frames := s.account.Make[memory.Address](end - first)
+	starts := a.account.Zeroed[bool](a.units + 1)
+	for _, first := range firsts {
+		starts[first] = true
+	}
+	prefixes, err := a.prefixes(starts)
+	return func(scratch *memory.Account, first, end int, out *vector.Vector) error {
+		frames := scratch.Make[memory.Address](end - first)
 		for i := range frames {
 			last := int(ends[first+i]) - 1
 			if last < int(firsts[first+i]) {
-				last = a.rows
+				last = a.units
 			}
 			frames[i] = prefixes.at(last)
 		}
-		return a.function.NewAccumulator(s.account).Finish(frames, 0, out)
+		return a.function.NewAccumulator(scratch).Finish(frames, 0, out)
 	}, err
 }
 
@@ -171,7 +209,7 @@ func (a *aggregation) running(firsts, ends []uint32) (result, error) {
 // is that frame's end, so no row is in two suffix chains or two prefix chains:
 // the work is linear however wide the frames are.
 func (a *aggregation) sliding(firsts, ends []uint32) (result, error) {
-	pivots, starts, linked := a.account.Make[uint32](a.rows), a.account.Make[bool](a.rows), a.account.Zeroed[bool](a.rows)
+	pivots, starts, linked := a.account.Make[uint32](len(firsts)), a.account.Make[bool](a.units), a.account.Zeroed[bool](a.units)
 	vector.Fill(starts, true)
 	var pivot, reached uint32
 	for row, first := range firsts {
@@ -190,9 +228,9 @@ func (a *aggregation) sliding(firsts, ends []uint32) (result, error) {
 		return nil, err
 	}
 	suffixes, err := a.suffixes(linked)
-	return func(s *scratch, first, end int, out *vector.Vector) error {
+	return func(scratch *memory.Account, first, end int, out *vector.Vector) error {
 		count := end - first
-		joined, addresses := newStates(s.account, a.function, count), s.account.Make[memory.Address](5*count)
+		joined, addresses := newStates(scratch, a.function, count), scratch.Make[memory.Address](5*count)
 		frames, into, from, pairs := addresses[:count], addresses[count:3*count], addresses[3*count:], 0
 		for i := range frames {
 			start, pivot, stop := firsts[first+i], pivots[first+i], ends[first+i]
@@ -202,7 +240,7 @@ func (a *aggregation) sliding(firsts, ends []uint32) (result, error) {
 			into[pairs], from[pairs] = frames[i], prefixes.at(int(stop)-1)
 			pairs += vector.Bit(start < stop) & vector.Bit(pivot < stop)
 		}
-		accumulator := a.function.NewAccumulator(s.account)
+		accumulator := a.function.NewAccumulator(scratch)
 		if err := accumulator.Merge(into[:pairs], from[:pairs], 0); err != nil {
 			return err
 		}
@@ -212,11 +250,12 @@ func (a *aggregation) sliding(firsts, ends []uint32) (result, error) {
 
 // growing is for states that cannot be shared between frames. One state is
 // extended while frames begin at the same row, and is otherwise built afresh.
-func (a *aggregation) growing(firsts, ends []uint32) result {
-	return func(s *scratch, first, end int, out *vector.Vector) error {
-		step, value := vector.NewBatch(s.account, a.function.Args), vector.New(s.account, a.function.Result)
-		state := newStates(s.account, a.function, 1)
-		account := s.account.Open("Window")
+func (a *aggregation) growing(s *sorted, firsts, ends []uint32) result {
+	in, args, starts := s, a.call.arguments(s), s.starts()
+	return func(scratch *memory.Account, first, end int, out *vector.Vector) error {
+		step, value := vector.NewBatch(scratch, a.function.Args), vector.New(scratch, a.function.Result)
+		state := newStates(scratch, a.function, 1)
+		account := scratch.Open("Window")
 		accumulator := a.function.NewAccumulator(account)
 		out.Reset(0)
 		var start, reached uint32
@@ -230,12 +269,15 @@ func (a *aggregation) growing(firsts, ends []uint32) result {
 				start, reached = firsts[row], firsts[row]
 				if account.Used() > mostGarbage {
 					account.Close()
-					account = s.account.Open("Window")
+					account = scratch.Open("Window")
 					accumulator = a.function.NewAccumulator(account)
 				}
 			}
 			for ; reached < ends[row]; reached, changed = reached+uint32(step.Len), true {
-				step.Slice(a.args, int(reached), int(min(ends[row], reached+stepRows)))
+				if next := s.at(chunkOf(starts, int(reached))); next != in {
+					in, args = next, a.call.arguments(next)
+				}
+				step.Slice(args, int(reached)-in.base, min(int(min(ends[row], reached+stepRows))-in.base, in.rows))
 				if err := accumulator.UpdateOne(state.base, step.Len, step.Columns); err != nil {
 					return err
 				}

@@ -3,6 +3,7 @@ package window
 import (
 	"context"
 
+	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/exec/sort"
 	"github.com/carbidesql/carbide/internal/plan/expr"
@@ -57,7 +58,7 @@ func (c *call) ranking(s *sorted) result {
 	case expr.RowNumber:
 		return numeric(func(first int, out []int32) {
 			for i, start := range firsts[first:][:len(out)] {
-				out[i] = int32(first+i+1) - int32(start)
+				out[i] = int32(s.base+first+i+1) - int32(start)
 			}
 		})
 	case expr.Rank:
@@ -69,9 +70,17 @@ func (c *call) ranking(s *sorted) result {
 		})
 	case expr.DenseRank:
 		numbers := s.peers.numbers()
+		var carried uint32 // the number of the first peers of a partition that began in another chunk
+		if s.tape != nil {
+			carried = s.tape.chunks[s.chunk].firstPeers
+		}
 		return numeric(func(first int, out []int32) {
 			for i := range out {
-				out[i] = int32(numbers[first+i] - numbers[firsts[first+i]] + 1)
+				lowest := carried
+				if start := int(firsts[first+i]) - s.base; start >= 0 {
+					lowest = numbers[start]
+				}
+				out[i] = int32(numbers[first+i] - lowest + 1)
 			}
 		})
 	case expr.PercentRank:
@@ -92,7 +101,7 @@ func (c *call) ranking(s *sorted) result {
 		tiles, ends := uint32(c.integer(0)), s.partitions.ends()
 		return numeric(func(first int, out []int32) {
 			for i, start := range firsts[first:][:len(out)] {
-				out[i] = int32(tileOf(uint32(first+i)-start, ends[first+i]-start, tiles) + 1)
+				out[i] = int32(tileOf(uint32(s.base+first+i)-start, ends[first+i]-start, tiles) + 1)
 			}
 		})
 	}
@@ -108,7 +117,7 @@ func tileOf(row, rows, tiles uint32) uint32 {
 }
 
 func numeric[T int32 | float64](fill func(first int, out []T)) result {
-	return func(_ *scratch, first, end int, out *vector.Vector) error {
+	return func(_ *memory.Account, first, end int, out *vector.Vector) error {
 		out.Reset(end - first)
 		fill(first, out.Values[T]())
 		return nil

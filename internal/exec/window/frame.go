@@ -1,6 +1,8 @@
 package window
 
 import (
+	"math"
+
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/plan/expr"
@@ -27,9 +29,9 @@ func (c *call) edges(s *sorted, bound expr.Bound, limit operand, past int) []uin
 	case c.Frame.Range:
 		return c.rangeEdges(s, s.values(limit), past)
 	}
-	offset := past
+	offset := s.base + past
 	if bound.Kind == expr.Offset {
-		offset += int(min(max(bound.Rows, -int64(s.rows)), int64(s.rows)))
+		offset += int(min(max(bound.Rows, -math.MaxInt32), math.MaxInt32))
 	}
 	edges, firsts, ends := s.account.Make[uint32](s.rows), s.partitions.firsts(), s.partitions.ends()
 	for row := range edges {
@@ -41,15 +43,24 @@ func (c *call) edges(s *sorted, bound expr.Bound, limit operand, past int) []uin
 // rangeEdges only ever moves an edge forwards, as Spark does, even where a
 // limit steps back: adding a month to the last days of January can do that.
 func (c *call) rangeEdges(s *sorted, limits *vector.Vector, past int) []uint32 {
-	compare := comparer(s.values(c.key), limits, c.order)
 	edges, firsts, ends := s.account.Make[uint32](s.rows), s.partitions.firsts(), s.partitions.ends()
-	edge := uint32(0)
-	for row := range edges {
-		edge = max(edge, firsts[row])
-		for edge < ends[row] && compare(int(edge), row) < past {
-			edge++
+	edge, starts := uint32(0), s.starts()
+	if s.tape != nil {
+		edge = s.tape.summaries[c].edges[s.chunk][past]
+	}
+	for row := 0; row < s.rows; {
+		in := s.at(chunkOf(starts, int(max(edge, firsts[row]))))
+		compare, stop := comparer(in.values(c.key), limits, c.order), uint32(in.base+in.rows)
+		for ; row < s.rows; row++ {
+			edge = max(edge, firsts[row])
+			for edge < min(ends[row], stop) && compare(int(edge)-in.base, row) < past {
+				edge++
+			}
+			if edge >= stop && edge < ends[row] {
+				break
+			}
+			edges[row] = edge
 		}
-		edges[row] = edge
 	}
 	return edges
 }

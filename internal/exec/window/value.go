@@ -1,86 +1,104 @@
 package window
 
-import "github.com/carbidesql/carbide/internal/column/vector"
+import (
+	"slices"
 
-// choices is the values that lag, lead and nth_value choose among: those that
-// count, in order, and then the fallbacks.
-type choices struct {
-	values *vector.Vector
-	// before holds how many values count before each row, and then in all. It is
-	// nil when all do.
-	before []uint32
-	// Row i falls back on the value at fallback + i*stride.
-	fallback, stride int
-}
-
-func (c *call) newChoices(s *sorted, skipNulls bool, fallback *operand) *choices {
-	ch := &choices{values: vector.New(s.account, c.Column.Type())}
-	values := s.values(c.args[0])
-	if skipNulls && values.MayHaveNulls() {
-		ch.before = s.account.Make[uint32](s.rows + 1)
-		present, count := s.account.Make[uint32](s.rows), 0
-		for row := range s.rows {
-			ch.before[row], present[count] = uint32(count), uint32(row)
-			count += vector.Bit(!values.IsNull(row))
-		}
-		ch.before[s.rows] = uint32(count)
-		ch.values.Append(values, present[:count])
-		s.account.Free(present)
-	} else {
-		ch.values.Append(values, nil)
-	}
-	switch ch.fallback = ch.values.Len(); {
-	case fallback == nil:
-		ch.values.AppendValue(nil)
-	case fallback.literal != nil:
-		ch.values.AppendValue(fallback.literal.Value)
-	default:
-		ch.values.Append(s.values(*fallback), nil)
-		ch.stride = 1
-	}
-	return ch
-}
-
-// place returns where the first value that counts from a row on lies.
-func (ch *choices) place(row uint32) int {
-	if ch.before == nil {
-		return int(row)
-	}
-	return int(ch.before[row])
-}
-
-// within returns the result that takes the value at the target's place if that
-// belongs to the rows from first up to end, and otherwise the fallback. The
-// target lies offset places after that of row anchors[i], or of row i+step.
-func (ch *choices) within(firsts, ends, anchors []uint32, step, offset int) result {
-	return func(s *scratch, first, end int, out *vector.Vector) error {
-		for row := first; row < end; row++ {
-			anchor := uint32(row + step)
-			if anchors != nil {
-				anchor = anchors[row]
-			}
-			target := ch.place(anchor) + offset
-			inside := vector.Bit(target >= ch.place(firsts[row])) & vector.Bit(target < ch.place(ends[row]))
-			s.rows[row-first] = uint32(inside*target + (1-inside)*(ch.fallback+row*ch.stride))
-		}
-		out.Gather(ch.values, s.rows[:end-first])
-		return nil
-	}
-}
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+)
 
 // shifted is lead, or lag for a negative offset.
 func (c *call) shifted(s *sorted, offset int) result {
-	var fallback *operand
-	if len(c.args) > 2 {
-		fallback = &c.args[2]
-	}
-	ch := c.newChoices(s, c.IgnoreNulls && offset != 0, fallback)
 	// Counting forwards starts after the row, whether or not its own value counts.
-	step := vector.Bit(offset > 0)
-	return ch.within(s.partitions.firsts(), s.partitions.ends(), nil, step, offset-step)
+	step, anchors := vector.Bit(offset > 0), s.account.Make[uint32](s.rows)
+	for row := range anchors {
+		anchors[row] = uint32(s.base + row + step)
+	}
+	return c.choose(s, s.partitions.firsts(), s.partitions.ends(), anchors, offset-step)
 }
 
 func (c *call) nthValue(s *sorted, n int) result {
 	firsts, ends := c.frames(s)
-	return c.newChoices(s, c.IgnoreNulls, nil).within(firsts, ends, firsts, 0, n-1)
+	anchors := s.account.Make[uint32](s.rows)
+	copy(anchors, firsts)
+	return c.choose(s, firsts, ends, anchors, n-1)
+}
+
+// skipsNulls reports whether only the values that are not NULL count.
+func (c *call) skipsNulls() bool {
+	return c.IgnoreNulls && (c.Kind == expr.NthValue || (c.Kind == expr.Lag || c.Kind == expr.Lead) && c.integer(1) != 0)
+}
+
+// choose returns the result that takes, for each row, the value that lies
+// offset places after its anchor, if that belongs to the rows from its first up
+// to its end, and otherwise the call's default. It overwrites the anchors.
+func (c *call) choose(s *sorted, firsts, ends, anchors []uint32, offset int) result {
+	counted := s.starts()
+	if c.skipsNulls() {
+		if s.tape != nil {
+			counted = s.tape.summaries[c].present
+		} else {
+			counted = []int{0, len(c.presentRows(s))}
+		}
+		s.visit(s.starts(), anchors, func(in *sorted, rows []uint32) {
+			present, before := c.presentRows(in), 0
+			for i, row := range rows {
+				for before < len(present) && present[before] < row {
+					before++
+				}
+				rows[i] = uint32(counted[in.chunk] + before)
+			}
+		})
+	}
+	low, _ := slices.BinarySearch(anchors, uint32(max(-offset, 0)))
+	high, _ := slices.BinarySearch(anchors, uint32(max(counted[len(counted)-1]-offset, 0)))
+	targets := anchors[low:max(low, high)]
+	for i := range targets {
+		targets[i] += uint32(offset)
+	}
+	if c.skipsNulls() {
+		s.visit(counted, targets, func(in *sorted, places []uint32) {
+			present := c.presentRows(in)
+			for i, place := range places {
+				places[i] = present[int(place)-counted[in.chunk]]
+			}
+		})
+	}
+
+	values, chosen := vector.New(s.account, c.Column.Type()), s.account.Make[uint32](s.rows)
+	s.visit(s.starts(), targets, func(in *sorted, rows []uint32) {
+		for i, row := range rows {
+			chosen[i] = row - uint32(in.base)
+		}
+		values.Append(in.values(c.args[0]), chosen[:len(rows)])
+	})
+	stride := 0
+	switch {
+	case len(c.args) < 3:
+		values.AppendValue(nil)
+	case c.args[2].literal != nil:
+		values.AppendValue(c.args[2].literal.Value)
+	default:
+		values.Append(s.values(c.args[2]), nil)
+		stride = 1
+	}
+	for row := range chosen {
+		chosen[row] = uint32(len(targets) + row*stride)
+	}
+	for i, target := range targets {
+		if row := low + i; target >= firsts[row] && target < ends[row] {
+			chosen[row] = uint32(i)
+		}
+	}
+	return pick(values, chosen)
+}
+
+// presentRows returns the rows whose value is not NULL.
+func (c *call) presentRows(s *sorted) []uint32 {
+	values, present, count := s.values(c.args[0]), s.account.Make[uint32](s.rows), 0
+	for row := range s.rows {
+		present[count] = uint32(s.base + row)
+		count += vector.Bit(!values.IsNull(row))
+	}
+	return present[:count]
 }

@@ -222,7 +222,7 @@ func check(t *testing.T, seed uint64, large bool) {
 	s, of := &scenario{T: t, random: random}, randomType()
 	columnTypes := []types.Type{randomType(), types.Int, types.Long, of, of}
 	varieties := []int{1 + random.IntN(50), 1 + random.IntN(30), 100, 100, 100}
-	rows, batchRows := make([]row, random.IntN(120)), []int{1, 4, 100}[random.IntN(3)]
+	rows, batchRows := make([]row, random.IntN([]int{120, 120, 120, 400}[seed%4])), []int{1, 4, 100}[random.IntN(3)]
 	if large {
 		rows, batchRows, columnTypes[partitionColumn], varieties[partitionColumn] = make([]row, 2500), 2048, types.Int, 150
 	}
@@ -245,8 +245,8 @@ func check(t *testing.T, seed uint64, large bool) {
 	s.addRankings()
 	s.addPicks()
 	s.addAggregates()
-	op := pipelinetest.Operator(t, 1+random.IntN(4), batchRows)
-	out, err := window.Run(op, s.node, pipelinetest.Stream(random, op, s.columns, rows))
+	op := pipelinetest.Squeeze(t, random, pipelinetest.Operator(t, 1+random.IntN(4), batchRows))
+	out, err := window.Run(op, s.node, nil, pipelinetest.Stream(random, op, s.columns, rows))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,12 +11,15 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
+	"github.com/carbidesql/carbide/internal/sql/estimate"
 )
 
 // Printer prints plans. The package's functions use the zero Printer.
 type Printer struct {
 	// Zone is where timestamps are shown. Nil stands for UTC.
 	Zone *time.Location
+	// Replaced holds what to print in the place of some physical operators.
+	Replaced map[physical.Plan]physical.Plan
 }
 
 // Logical returns the tree of a logical plan.
@@ -34,8 +37,11 @@ func Analyzed(plan physical.Plan, counted map[physical.Plan]*metrics.Set) string
 }
 
 // Logical is the function of that name, in the printer's zone.
-func (p Printer) Logical(plan logical.Plan) string {
-	d := &logicalDescriber{}
+func (p Printer) Logical(plan logical.Plan) string { return p.Costs(plan, nil) }
+
+// Costs is Logical with the estimated size of each node's result.
+func (p Printer) Costs(plan logical.Plan, sizes *estimate.Estimator) string {
+	d := &logicalDescriber{sizes: sizes}
 	d.speller = speller{expr.Formatter{Zone: p.Zone, Other: d.subquery}}
 	return draw(d.describe(plan), (*operator).simple)
 }
@@ -86,7 +92,7 @@ func (p Printer) Analyzed(plan physical.Plan, counted map[physical.Plan]*metrics
 }
 
 func (p Printer) describe(plan physical.Plan) *operator {
-	d := &physicalDescriber{speller: speller{expr.Formatter{Zone: p.Zone}}, learnt: map[physical.RuntimeFilterID]string{}}
+	d := &physicalDescriber{speller: speller{expr.Formatter{Zone: p.Zone}}, replaced: p.Replaced, learnt: map[physical.RuntimeFilterID]string{}}
 	return d.describe(plan)
 }
 
@@ -110,4 +116,12 @@ func quantity(n int64, unit metrics.Unit) string {
 		}
 		return digits
 	}
+}
+
+// Adaptive returns the text of a plan that has run, above that of how it was planned.
+func Adaptive(final, initial string) string {
+	indented := func(text string) string {
+		return "   " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n   ") + "\n"
+	}
+	return "AdaptiveSparkPlan isFinalPlan=true\n+- == Final Plan ==\n" + indented(final) + "+- == Initial Plan ==\n" + indented(initial)
 }

@@ -3,10 +3,13 @@ package explain
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
+	"github.com/carbidesql/carbide/internal/sql/estimate"
 )
 
 type logicalDescriber struct {
@@ -14,10 +17,21 @@ type logicalDescriber struct {
 	// met are the subqueries in the line that is being spelt.
 	met        []*logical.Subquery
 	subqueries int
+	defined    []*logical.Definition
+	sizes      *estimate.Estimator // nil to show none
 }
 
 func (d *logicalDescriber) describe(plan logical.Plan) *operator {
 	op := &operator{line: d.line(plan)}
+	if d.sizes != nil {
+		size := d.sizes.Of(plan)
+		bytes := min(size.Rows*size.Width(plan.Output()), 1e18)
+		op.line += fmt.Sprintf(", Statistics(sizeInBytes=%s, rowCount=%s)", quantity(int64(bytes), metrics.Bytes), rowCount(size.Rows))
+	}
+	if use, ok := plan.(*logical.Reference); ok && !slices.Contains(d.defined, use.Definition) {
+		d.defined = append(d.defined, use.Definition)
+		op.inputs = append(op.inputs, d.describe(use.Definition.Plan))
+	}
 	met := d.met
 	d.met = nil
 	for _, subquery := range met {
@@ -89,7 +103,16 @@ func (d *logicalDescriber) line(plan logical.Plan) string {
 		}
 		return line
 	case *logical.Sort:
-		return "Sort " + bracket(each(p.Keys, d.sortKey)) + ", true"
+		return "Sort " + bracket(each(p.Keys, d.sortKey)) + fmt.Sprintf(", %t", !p.Local)
+	case *logical.Repartition:
+		return "Repartition " + d.partitioning(p.Method, p.Keys, p.Count)
+	case *logical.Hint:
+		if p.Ignored != "" {
+			return "UnresolvedHint " + p.Ignored
+		}
+		return "ResolvedHint (strategy=" + p.Strategy.String() + ")"
+	case *logical.Reference:
+		return "CTERelationRef " + bracket(d.all(p.Columns))
 	case *logical.Limit:
 		name, arguments := limitWords(p.Count, p.Offset)
 		return name + " " + arguments
@@ -102,6 +125,14 @@ func (d *logicalDescriber) line(plan logical.Plan) string {
 	default:
 		return typeName(plan)
 	}
+}
+
+// rowCount has three digits, as in Spark.
+func rowCount(rows float64) string {
+	if rows < 999.5 {
+		return fmt.Sprintf("%.0f", rows)
+	}
+	return strings.Replace(fmt.Sprintf("%.2E", rows), "E+0", "E+", 1)
 }
 
 func typeName(plan any) string { return reflect.Indirect(reflect.ValueOf(plan)).Type().Name() }

@@ -2,21 +2,28 @@ package explain
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
 )
 
 type physicalDescriber struct {
 	speller
 	// learnt says what each runtime filter tests. Its operator is above the scans that use it.
-	learnt map[physical.RuntimeFilterID]string
+	learnt   map[physical.RuntimeFilterID]string
+	replaced map[physical.Plan]physical.Plan
 }
 
 func (d *physicalDescriber) describe(plan physical.Plan) *operator {
+	if ran := d.replaced[plan]; ran != nil {
+		plan = ran
+	}
+	if reuse, ok := plan.(*physical.Reuse); ok && reuse.First {
+		plan = reuse.Of
+	}
 	op := &operator{plan: plan}
 	switch p := plan.(type) {
 	case *physical.Scan:
@@ -80,7 +87,7 @@ func (d *physicalDescriber) nameAndArguments(plan physical.Plan) (name, argument
 	case *physical.Exchange:
 		switch p.Distribution {
 		case physical.HashPartitioning:
-			return "Exchange", "hashpartitioning(" + strings.Join(d.all(p.Keys), ", ") + "), ENSURE_REQUIREMENTS"
+			return "Exchange", "hashpartitioning(" + strings.Join(counted(d.all(p.Keys), p.Partitions), ", ") + "), ENSURE_REQUIREMENTS"
 		case physical.RangePartitioning:
 			return "Exchange", "rangepartitioning(" + strings.Join(each(p.Order, d.sortKey), ", ") + "), ENSURE_REQUIREMENTS"
 		case physical.Broadcast:
@@ -89,7 +96,19 @@ func (d *physicalDescriber) nameAndArguments(plan physical.Plan) (name, argument
 			return "Exchange", "SinglePartition, ENSURE_REQUIREMENTS"
 		}
 	case *physical.Sort:
-		return "Sort", bracket(each(p.Keys, d.sortKey)) + ", true"
+		return "Sort", fmt.Sprintf("%s, %t", bracket(each(p.Keys, d.sortKey)), !p.Local)
+	case *physical.Repartition:
+		return physical.Name(p), d.partitioning(p.Method, p.Keys, p.Count)
+	case *physical.Shared:
+		return physical.Name(p), bracket(d.all(p.Columns))
+	case *physical.Reuse:
+		return physical.Name(p), bracket(d.all(p.Columns)) + ", SharedExchange " + bracket(d.all(p.Of.Columns))
+	case *physical.GroupLimit:
+		ranking := map[expr.WindowKind]string{expr.RowNumber: "row_number", expr.Rank: "rank", expr.DenseRank: "dense_rank"}[p.Ranking]
+		return physical.Name(p), fmt.Sprintf("%s, %s, %s(), %d, %s", bracket(d.all(p.PartitionBy)), bracket(each(p.OrderBy, d.sortKey)),
+			ranking, p.Count, [...]string{physical.Partial: "Partial", physical.Final: "Final"}[p.Phase])
+	case *physical.ShuffleRead:
+		return physical.Name(p), shuffleRead(p)
 	case *physical.Limit:
 		return limitWords(p.Count, p.Offset)
 	case *physical.Window:
@@ -101,17 +120,49 @@ func (d *physicalDescriber) nameAndArguments(plan physical.Plan) (name, argument
 	}
 }
 
-func (d *physicalDescriber) aggregatePhase(op *operator, p *physical.Aggregate) {
-	op.name = "HashAggregate"
-	if slices.ContainsFunc(p.Calls, func(call expr.Aggregate) bool { return call.Function.Growing }) {
-		op.name = "ObjectHashAggregate"
+// counted adds the number of partitions, if there is one, to their keys.
+func counted(keys []string, partitions int) []string {
+	if partitions == 0 {
+		return keys
 	}
+	return append(keys, fmt.Sprint(partitions))
+}
+
+func (s speller) partitioning(method logical.Method, keys []expr.SortKey, count int) string {
+	const origin = "), REPARTITION_BY_NUM"
+	switch method {
+	case logical.ByHash:
+		return "hashpartitioning(" + strings.Join(counted(each(keys, func(key expr.SortKey) string { return s.Format(key.Expr) }), count), ", ") + origin
+	case logical.ByRange:
+		return "rangepartitioning(" + strings.Join(counted(each(keys, s.sortKey), count), ", ") + origin
+	case logical.RoundRobin:
+		return "RoundRobinPartitioning(" + strings.Join(counted(nil, count), "") + origin
+	default:
+		return fmt.Sprint(count)
+	}
+}
+
+func shuffleRead(p *physical.ShuffleRead) string {
+	switch {
+	case p.Local:
+		return "local"
+	case p.Coalesced && p.Skewed:
+		return "coalesced and skewed"
+	case p.Skewed:
+		return "skewed"
+	default:
+		return "coalesced"
+	}
+}
+
+func (d *physicalDescriber) aggregatePhase(op *operator, p *physical.Aggregate) {
+	op.name = physical.Name(p)
 	prefix, keys := "", d.all(expr.Defined(p.Keys))
 	if p.Phase == physical.Partial {
 		prefix, keys = "partial_", each(p.Keys, d.named)
 	}
 	functions := each(p.Calls, func(call expr.Aggregate) string { return prefix + d.aggregate(call) })
-	op.line = fmt.Sprintf("%s(keys=%s, functions=%s)", op.name, bracket(keys), bracket(functions))
+	op.line = fmt.Sprintf("%s(%s=%s, functions=%s)", op.name, [...]string{"keys", "key"}[vector.Bit(p.Sorted)], bracket(keys), bracket(functions))
 	d.inputFields(op)
 	op.listField("Keys", keys)
 	op.listField("Functions", functions)
@@ -135,10 +186,24 @@ func (d *physicalDescriber) join(op *operator, p *physical.Join) {
 		}
 		left, right = append(left, sides[0]), append(right, sides[1])
 	}
-	op.name, op.qualifier = "BroadcastNestedLoopJoin", " "+kind+" "+side
+	for i, limit := range []*physical.JoinLimit{p.Upper, p.Lower} {
+		if limit != nil && limit.Filter != 0 {
+			d.learnt[limit.Filter] = [...]string{">= min(", "<= max("}[i] + d.Format(limit.Built) + ")"
+		}
+	}
+	if op.name, op.qualifier = physical.Name(p), " "+kind+" "+side; p.Skewed {
+		op.name += "(skew=true)"
+	}
 	arguments := []string{side, kind}
+	switch {
+	case p.Algorithm == physical.SortMerge:
+		op.qualifier, arguments = " "+kind, []string{bracket(left), bracket(right), kind}
+	case len(p.Keys) > 0:
+		arguments = []string{bracket(left), bracket(right), kind, side}
+	case op.name == "CartesianProduct":
+		op.qualifier, arguments = " "+kind, nil
+	}
 	if len(p.Keys) > 0 {
-		op.name, arguments = "BroadcastHashJoin", []string{bracket(left), bracket(right), kind, side}
 		op.listField("Left keys", left)
 		op.listField("Right keys", right)
 	}
@@ -146,10 +211,10 @@ func (d *physicalDescriber) join(op *operator, p *physical.Join) {
 		condition = d.condition(p.Terms)
 		arguments = append(arguments, condition)
 	}
-	if len(p.Keys) > 0 {
+	if len(p.Keys) > 0 && p.Algorithm == physical.SharedTable {
 		arguments = append(arguments, fmt.Sprint(p.NullAware))
 	}
-	op.line = op.name + " " + strings.Join(arguments, ", ")
+	op.line = strings.TrimSpace(op.name + " " + strings.Join(arguments, ", "))
 	op.field("Join type", kind)
 	op.field("Join condition", condition)
 	if p.NullAware {

@@ -11,10 +11,18 @@ import (
 	"github.com/carbidesql/carbide/internal/lake/local"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/physical"
+	"github.com/carbidesql/carbide/internal/plan/source"
 )
 
 func (d *physicalDescriber) scan(op *operator, p *physical.Scan) {
 	selection, schema := p.Selection, p.Table.Schema()
+	if p.Table.Format() == source.MemoryFormat {
+		op.name = "InMemoryTableScan"
+		op.line = op.name + " " + bracket(d.all(p.Columns)) + ", " + bracket(d.all(selection.Filters))
+		op.listField("Output", d.all(p.Columns))
+		op.listField("Filters", d.all(selection.Filters))
+		return
+	}
 	var read []types.Field
 	for i, field := range selection.Fields {
 		if !p.Table.IsPartition(field) {
@@ -22,11 +30,18 @@ func (d *physicalDescriber) scan(op *operator, p *physical.Scan) {
 		}
 	}
 	readSchema, locations := types.Struct(read...).String(), each(p.Table.Locations(), uri)
-	partitionFilters, dataFilters := bracket(d.all(selection.PartitionFilters)), bracket(d.all(selection.Filters))
+	dataFilters := bracket(d.all(selection.Filters))
 	pushed := bracket(slices.DeleteFunc(each(selection.Filters, d.sourceFilter), func(text string) bool { return text == "" }))
-	runtime := bracket(each(p.RuntimeFilters, func(use physical.RuntimeFilterUse) string {
-		return d.Format(use.Column) + " " + d.learnt[use.ID]
-	}))
+	var onFolders, onRows []string
+	for _, use := range p.RuntimeFilters {
+		test := d.Format(use.Key) + " " + d.learnt[use.ID]
+		if p.Table.IsPartition(selection.Fields[expr.IndexOf(selection.Columns, use.Column.ID)]) {
+			onFolders = append(onFolders, "dynamicpruningexpression("+test+")")
+		} else {
+			onRows = append(onRows, test)
+		}
+	}
+	partitionFilters, runtime := bracket(append(d.all(selection.PartitionFilters), onFolders...)), bracket(onRows)
 
 	op.name = "Scan " + p.Table.Format() + " " + p.Name
 	op.line = fmt.Sprintf("File%s%s Batched: true, DataFilters: %s, Format: %s, Location: InMemoryFileIndex(%d paths)%s, "+
@@ -35,7 +50,7 @@ func (d *physicalDescriber) scan(op *operator, p *physical.Scan) {
 	if p.Table.Format() == local.Format {
 		op.name, op.line = "LocalTableScan", "LocalTableScan "+bracket(d.all(p.Columns))+", DataFilters: "+dataFilters
 	}
-	if len(p.RuntimeFilters) > 0 {
+	if len(onRows) > 0 {
 		op.line += ", RuntimeFilters: " + runtime
 	}
 	op.listField("Output", d.all(p.Columns))

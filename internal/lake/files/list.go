@@ -24,6 +24,7 @@ type Listing struct {
 	// partitioned table, and reads plain subfolders. Spark leaves both out.
 	Strict bool
 
+	options   Options
 	locations []string
 	// roots are the folders named, or those that hold the files named.
 	roots     map[string]bool
@@ -36,7 +37,7 @@ type Listing struct {
 
 // List finds the files that paths name: files, folders and globs.
 func List(ctx context.Context, paths []string, options Options) (*Listing, error) {
-	l := &Listing{Hidden: map[string]bool{}, roots: map[string]bool{}}
+	l := &Listing{options: options, Hidden: map[string]bool{}, roots: map[string]bool{}}
 	if err := l.configure(options); err != nil {
 		return nil, err
 	}

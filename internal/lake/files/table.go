@@ -18,6 +18,7 @@ import (
 
 type table struct {
 	*partitioning
+	listing        *Listing // nil for a Listed table
 	name           string
 	format         Format
 	locations      []string
@@ -31,7 +32,7 @@ func (l *Listing) Table(ctx context.Context, name string, format Format, schema 
 	if err != nil {
 		return nil, err
 	}
-	t := &table{partitioning: p, name: name, format: format, locations: l.locations}
+	t := &table{partitioning: p, listing: l, name: name, format: format, locations: l.locations}
 	if schema == nil {
 		if schema, err = t.infer(ctx, len(l.Files), settings); err != nil {
 			return nil, err

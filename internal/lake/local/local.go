@@ -3,7 +3,10 @@ package local
 
 import (
 	"context"
+	"fmt"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/carbidesql/carbide/internal/column/arrowipc"
 	"github.com/carbidesql/carbide/internal/column/memory"
@@ -25,11 +28,13 @@ type Table struct {
 	records []arrowipc.Record
 	// starts holds the rows before each record, and then the total.
 	starts []int
+	// sent are the bytes that the records were decoded from.
+	sent [][]byte
 }
 
 // NewTable returns the table of records that all have a schema's types.
-func NewTable(schema []types.Field, records []arrowipc.Record) *Table {
-	t := &Table{schema: schema, starts: []int{0}}
+func NewTable(schema []types.Field, records []arrowipc.Record, sent [][]byte) *Table {
+	t := &Table{sent: sent, schema: schema, starts: []int{0}}
 	for _, record := range records {
 		if record.Len() > 0 {
 			t.records, t.starts = append(t.records, record), append(t.starts, t.Rows()+record.Len())
@@ -50,6 +55,18 @@ func (t *Table) Values(budget *memory.Arbiter) ([][]vector.Value, error) {
 
 // Format implements source.Table.
 func (t *Table) Format() string { return Format }
+
+// Identity implements source.Identified.
+func (t *Table) Identity() string {
+	identity := fmt.Sprint(t.schema)
+	for _, stream := range t.sent {
+		identity += fmt.Sprint(xxh3.Hash128(stream))
+	}
+	return identity
+}
+
+// Version implements source.Identified.
+func (t *Table) Version() string { return "" }
 
 // Locations implements source.Table.
 func (t *Table) Locations() []string { return nil }

@@ -61,3 +61,12 @@ func Places(input, wanted []*Column) []int {
 	}
 	return places
 }
+
+// Ascending returns keys that sort by the expressions in Spark's default order.
+func Ascending(exprs []Expr) []SortKey {
+	keys := make([]SortKey, len(exprs))
+	for i, e := range exprs {
+		keys[i] = SortKey{Expr: e, NullsFirst: true}
+	}
+	return keys
+}

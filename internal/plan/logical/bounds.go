@@ -8,7 +8,7 @@ func RowBounds(p Plan) (least, most float64) {
 	switch x := p.(type) {
 	case *Values:
 		return float64(len(x.Rows)), float64(len(x.Rows))
-	case *Project, *Sort, *Window:
+	case *Project, *Sort, *Window, *Repartition, *Hint:
 		return RowBounds(x.Inputs()[0])
 	case *Filter:
 		_, most = RowBounds(x.Input)

@@ -100,6 +100,8 @@ type Join struct {
 type Sort struct {
 	Input Plan
 	Keys  []expr.SortKey
+	// Local orders only each partition of a Repartition below.
+	Local bool
 }
 
 // NoLimit is the Count of a Limit that only has an offset.

@@ -82,7 +82,9 @@ func (m *mapper) node(p Plan) Plan {
 		join.Terms = m.list(x.Terms)
 		return &join
 	case *Sort:
-		return &Sort{x.Input, mapSlice(x.Keys, m.sortKey)}
+		return &Sort{x.Input, mapSlice(x.Keys, m.sortKey), x.Local}
+	case *Repartition:
+		return &Repartition{x.Input, x.Method, mapSlice(x.Keys, m.sortKey), x.Count}
 	case *Window:
 		return &Window{x.Input, m.list(x.PartitionBy), mapSlice(x.OrderBy, m.sortKey), mapSlice(x.Calls, m.windowCall)}
 	case *Generate:

@@ -47,3 +47,23 @@ func (p *Join) Inputs() []Plan { return []Plan{p.Left, p.Right} }
 
 // Inputs implements Plan.
 func (p *Union) Inputs() []Plan { return p.Branches }
+
+// Inputs implements Plan.
+func (p *Repartition) Inputs() []Plan { return []Plan{p.Input} }
+
+// Inputs implements Plan.
+func (p *Shared) Inputs() []Plan { return []Plan{p.Input} }
+
+// Inputs implements Plan.
+func (p *GroupLimit) Inputs() []Plan { return []Plan{p.Input} }
+
+// Inputs implements Plan.
+func (p *ShuffleRead) Inputs() []Plan { return []Plan{p.Input} }
+
+// Inputs implements Plan.
+func (p *Reuse) Inputs() []Plan {
+	if p.First {
+		return []Plan{p.Of}
+	}
+	return nil
+}

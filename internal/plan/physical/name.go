@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
 )
 
 // Name returns Spark's name for an operator.
@@ -27,10 +28,35 @@ func Name(plan Plan) string {
 			return "BroadcastExchange"
 		}
 	case *Join:
-		if len(node.Keys) == 0 {
-			return "BroadcastNestedLoopJoin"
+		return joinName(node)
+	case *Repartition:
+		if node.Method == logical.Coalesce {
+			return "Coalesce"
 		}
-		return "BroadcastHashJoin"
+		return "Exchange"
+	case *Shared:
+		return "SharedExchange"
+	case *Reuse:
+		return "ReusedExchange"
+	case *GroupLimit:
+		return "WindowGroupLimit"
+	case *ShuffleRead:
+		return "AQEShuffleRead"
 	}
 	return reflect.TypeOf(plan).Elem().Name()
+}
+
+func joinName(join *Join) string {
+	switch {
+	case len(join.Keys) > 0:
+		return [...]string{SharedTable: "BroadcastHashJoin", Partitioned: "ShuffledHashJoin", SortMerge: "SortMergeJoin"}[join.Algorithm]
+	case join.Algorithm != SharedTable && join.Type == logical.Inner:
+		return "CartesianProduct"
+	case join.Algorithm != SharedTable:
+		return "BlockNestedLoopJoin"
+	case join.Upper != nil && join.Lower != nil:
+		return "BroadcastRangeJoin"
+	default:
+		return "BroadcastNestedLoopJoin"
+	}
 }

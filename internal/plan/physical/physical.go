@@ -13,6 +13,7 @@ type Plan interface {
 	Output() []*expr.Column
 	Inputs() []Plan
 	EstimatedRows() float64
+	Base() *Node
 }
 
 // Node is what every operator has.
@@ -21,7 +22,12 @@ type Node struct {
 	Columns []*expr.Column
 	// Rows is the optimizer's estimate, which only ever guides speed.
 	Rows float64
+	// IgnoredHints, at the root, says which of the query's hints were not followed, and why.
+	IgnoredHints []string
 }
+
+// Base implements Plan.
+func (n *Node) Base() *Node { return n }
 
 // Output implements Plan.
 func (n *Node) Output() []*expr.Column { return n.Columns }
@@ -39,6 +45,8 @@ type RuntimeFilterID int
 type RuntimeFilterUse struct {
 	ID     RuntimeFilterID
 	Column *expr.Column
+	// Key is what the filter tests: the column, or a conversion of it.
+	Key expr.Expr
 }
 
 // Scan reads a table.
@@ -135,40 +143,28 @@ type Exchange struct {
 	Distribution Distribution
 	Keys         []expr.Expr    // of HashPartitioning
 	Order        []expr.SortKey // of RangePartitioning
+	Partitions   int            // where the rows are really dealt out, and otherwise 0
 }
 
-// Join is a hash join with one table shared by all workers or, without keys, a
-// nested-loop join. Either side can be built for every type but LeftSingle and
-// a NullAware join, which build the right. The built input is a Broadcast
-// Exchange. The columns are a subset of the logical join's, in any order.
-type Join struct {
+// Repartition deals rows into Count partitions, as the user asked. Its columns
+// are a subset of its input's.
+type Repartition struct {
 	Node
-	Left, Right Plan
-	Type        logical.JoinType
-	BuildLeft   bool
-	Keys        []JoinKey
-	// Terms must also hold of a pair with equal keys.
-	Terms  []expr.Expr
-	Exists *expr.Column
-	// NullAware makes a LeftAnti join with one key and no terms mean NOT IN:
-	// a NULL on either side counts as a match.
-	NullAware bool
+	Input  Plan
+	Method logical.Method
+	Keys   []expr.SortKey
+	Count  int
+	// Partition is the INT that says where a row goes, for the methods with keys.
+	Partition expr.Expr
 }
 
-// JoinKey is a pair of expressions of one type that must be equal.
-type JoinKey struct {
-	Left, Right expr.Expr
-	NullSafe    bool // <=>, not =
-	// Filter is learnt from the built side's values of this key.
-	Filter RuntimeFilterID
-}
-
-// Sort orders all rows, over a RangePartitioning Exchange. Its columns are a
-// subset of its input's.
+// Sort orders all rows, over a RangePartitioning Exchange, or if Local each
+// partition of its input. Its columns are a subset of its input's.
 type Sort struct {
 	Node
 	Input Plan
 	Keys  []expr.SortKey
+	Local bool
 }
 
 // TopN is a Sort that skips Offset rows and keeps the next Count.
@@ -202,6 +198,18 @@ type Window struct {
 	PartitionBy []expr.Expr
 	OrderBy     []expr.SortKey
 	Calls       []expr.Window
+}
+
+// GroupLimit drops rows that cannot rank among the first Count of their
+// partition. The planner builds Window over Final over Exchange over Partial.
+type GroupLimit struct {
+	Node
+	Input       Plan
+	Phase       Phase
+	PartitionBy []expr.Expr
+	OrderBy     []expr.SortKey
+	Ranking     expr.WindowKind // RowNumber, Rank or DenseRank
+	Count       int
 }
 
 // Write stores the rows and returns none.

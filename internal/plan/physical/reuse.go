@@ -1,6 +1,9 @@
 package physical
 
-import "github.com/carbidesql/carbide/internal/plan/logical"
+import (
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
+)
 
 // UnionLoop is logical.Recursion.
 type UnionLoop struct {
@@ -15,11 +18,20 @@ type UnionLoopRef struct {
 	ID logical.ResultID
 }
 
-// SharedResult is logical.Shared.
-type SharedResult struct {
+// Reuse reads rows that are computed once for several places in a plan.
+type Reuse struct {
+	Node
+	Of *Shared
+	// Sources are the columns of Of that it returns.
+	Sources []*expr.Column
+	// First marks the one use that has Of as its input.
+	First bool
+}
+
+// Shared keeps its input's rows for each Reuse.
+type Shared struct {
 	Node
 	Input Plan
-	ID    logical.ResultID
 }
 
 // Inputs implements Plan.
@@ -27,6 +39,3 @@ func (p *UnionLoop) Inputs() []Plan { return []Plan{p.Anchor, p.Step} }
 
 // Inputs implements Plan.
 func (p *UnionLoopRef) Inputs() []Plan { return nil }
-
-// Inputs implements Plan.
-func (p *SharedResult) Inputs() []Plan { return []Plan{p.Input} }

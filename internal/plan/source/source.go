@@ -28,6 +28,17 @@ type Table interface {
 	Scan(context.Context, Request) (Scan, error)
 }
 
+// MemoryFormat is the Format of a table that the user has cached.
+const MemoryFormat = "memory"
+
+// Identified is a Table that can be recognised when it is opened again.
+type Identified interface {
+	// Identity is equal for tables that read the same place in the same way, or else empty.
+	Identity() string
+	// Version changes whenever the rows may have.
+	Version() string
+}
+
 // Selection is the part of a table that a query wants.
 type Selection struct {
 	// Columns are all that the output and the filters use, and Fields the

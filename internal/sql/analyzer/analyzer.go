@@ -112,6 +112,7 @@ type surroundings struct {
 	// prevailing are outer CTEs that the legacy precedence puts before those in tables.
 	prevailing []*commonTable
 	windows    []ast.NamedWindow
+	hints      []*namedHint
 }
 
 // failure unwinds the analyzer to Analyze, and never leaves the package.

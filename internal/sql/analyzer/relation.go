@@ -14,7 +14,7 @@ func (a *analyzer) relation(node ast.Relation, s surroundings) *relation {
 	check(node, a.ctx.Err())
 	a.enter(node)
 	defer a.leave()
-	result := a.dispatch(node, s)
+	result := a.dispatchHinted(node, s)
 	a.grow(node, len(result.fields)/8) // a column passed on costs far less than an expression
 	return result
 }
@@ -70,11 +70,9 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 	case *ast.Sample:
 		return a.sample(r, s)
 	case *ast.Repartition:
-		input := a.relation(r.Input, s)
-		a.binder(input, s, distributeClause).bindAll(r.Keys)
-		return input
+		return a.repartition(r, s)
 	case *ast.Hint:
-		return a.relation(r.Input, s)
+		return a.hint(r, s)
 	default:
 		return a.frameOperation(node, s)
 	}

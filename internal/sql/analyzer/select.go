@@ -187,7 +187,7 @@ func (k *block) build() *relation {
 		result.beneath = k.source
 	}
 	if keys != nil {
-		result.plan = &logical.Sort{Input: result.plan, Keys: keys}
+		result.plan = &logical.Sort{Input: result.plan, Keys: keys, Local: k.sort.WithinPartitions}
 	}
 	return result
 }

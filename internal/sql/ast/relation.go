@@ -290,11 +290,16 @@ type Sample struct {
 	Seed     *int64
 }
 
-// Repartition is DISTRIBUTE BY, which changes where rows are and not which there are.
+// Repartition changes where rows are and not which there are. It deals them out
+// by the hash of Keys, by ranges of Order, or else evenly.
 type Repartition struct {
 	Node
 	Input Relation
 	Keys  []Expr
+	Order []SortKey
+	Count *int // nil leaves the number of partitions to the planner
+	// Coalesce only joins neighbouring partitions.
+	Coalesce bool
 }
 
 // Hint advises the planner, and never changes a result.

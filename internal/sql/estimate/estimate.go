@@ -96,6 +96,8 @@ func (e *Estimator) derive(p logical.Plan) Relation {
 		rows := max(math.Ceil((end-start)/float64(x.Step)), 1)
 		id := Column{Distinct: rows, Low: min(start, end), High: max(start, end), Bounded: true}
 		return Relation{rows, map[expr.ColumnID]Column{x.Column.ID: id}}
+	case *logical.Reference:
+		return e.Of(x.Definition.Plan).rename(x.Columns, expr.Definitions(expr.PassOn(x.Sources)))
 	case *logical.Filter:
 		return e.Of(x.Input).Filter(x.Terms)
 	case *logical.Project:

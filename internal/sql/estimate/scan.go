@@ -118,3 +118,11 @@ func number(value vector.Value, t types.Type) (float64, bool) {
 	}
 	return result, math.Abs(result) < MostRows
 }
+
+// Scanned returns the rows that a scan reads before its filters.
+func (e *Estimator) Scanned(scan *logical.Scan) float64 {
+	for _, column := range e.Of(scan).columns {
+		return column.Origin.Rows
+	}
+	return 0
+}

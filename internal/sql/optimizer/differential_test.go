@@ -12,6 +12,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sql/optimizer"
 	"github.com/carbidesql/carbide/internal/sql/plantest"
@@ -28,7 +29,7 @@ func TestOptimizerKeepsAnswers(t *testing.T) {
 		g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
 		db, sql := g.database(), g.query(2, nil)
 		want, err := db.Run(t, sql, plantest.Without("*"))
-		if errors.Is(err, sqlerr.ScalarSubqueryTooMany) || errors.Is(err, sqlerr.CorrelatedJoinCondition) {
+		if errors.Is(err, sqlerr.ScalarSubqueryTooMany) || err != nil && strings.Contains(err.Error(), "UNSUPPORTED_SUBQUERY") {
 			continue
 		} else if err != nil {
 			t.Fatalf("seed %d: %s\n%v", seed, sql, err)
@@ -38,6 +39,7 @@ func TestOptimizerKeepsAnswers(t *testing.T) {
 		for _, excluded := range [][]string{nil, some} {
 			settings := plantest.Without(excluded...)
 			settings.FilterPushdown = g.IntN(8) > 0
+			g.tune(t, settings)
 			got, err := db.Run(t, sql, settings)
 			if errors.Is(err, sqlerr.ScalarSubqueryTooMany) {
 				continue // a join that builds no rows never runs its other side, which can hide this
@@ -59,6 +61,17 @@ type generator struct {
 }
 
 func (g *generator) pick[T any](choices ...T) T { return choices[g.IntN(len(choices))] }
+
+// tune forces each way of joining, with and without adapting, and tiny memory and batches.
+func (g *generator) tune(t *testing.T, settings *conf.Settings) {
+	settings.Adaptive, settings.PreferSortMerge, settings.ObjectHashAggregate = g.IntN(3) > 0, g.IntN(2) == 0, g.IntN(2) == 0
+	settings.BroadcastBytes, settings.AdaptiveBroadcastBytes = g.pick[int64](conf.Unset, -1, 100), g.pick[int64](conf.Unset, 20)
+	settings.ShufflePartitions, settings.LocalReads = g.pick(1, 3, 20), g.IntN(2) == 0
+	settings.AdvisoryBytes, settings.SkewedBytes, settings.SkewFactor = g.pick[int64](1, 40, 1<<20), 1, 0
+	if settings.BatchRows = g.pick(1, 3, 2048); g.IntN(3) == 0 {
+		settings.OperatorMemory, settings.SpillFolder = 1<<g.IntN(14), t.TempDir()
+	}
+}
 
 // database has statistics that are made up, so that any join order and build side can win.
 func (g *generator) database() plantest.Database {
@@ -138,6 +151,13 @@ func (g *generator) table(depth int, outer []string) (text, alias string) {
 	if depth > 0 && g.IntN(4) == 0 {
 		return fmt.Sprintf("(%s) %s", g.query(depth-1, outer), alias), alias
 	}
+	if g.IntN(6) == 0 {
+		hint := g.pick("BROADCAST", "MERGE", "SHUFFLE_HASH", "SHUFFLE_REPLICATE_NL", "REPARTITION(3, a)", "REPARTITION_BY_RANGE(2, f)", "COALESCE(1)")
+		return fmt.Sprintf("(SELECT /*+ %s */ * FROM %s) %s", hint, g.pick("r", "s", "t"), alias), alias
+	}
+	if g.IntN(6) == 0 { // the same subplan, again and again
+		return "(SELECT a, int(count(*)) b, max(f) f FROM r GROUP BY a) " + alias, alias
+	}
 	return g.pick("r ", "s ", "t ") + alias, alias
 }
 
@@ -152,6 +172,12 @@ func (g *generator) from(depth int, outer []string) (text string, scope []string
 		}
 		both := append(slices.Clip(scope), alias)
 		condition := fmt.Sprintf("%s %s %s", g.value(scope), g.pick("=", "=", "=", "=", "<=>", "<="), g.column([]string{alias}))
+		switch g.IntN(10) {
+		case 0:
+			condition = fmt.Sprintf("%s BETWEEN %s.a AND %s", g.value(scope), alias, g.value([]string{alias}))
+		case 1:
+			condition = fmt.Sprintf("(%s OR %s = %s.b)", condition, g.value(scope), alias)
+		}
 		if g.IntN(3) == 0 {
 			condition += " AND " + g.test(g.pick(0, 0, depth), both)
 		}
@@ -186,6 +212,9 @@ func (g *generator) query(depth int, outer []string) string {
 		return fmt.Sprintf("SELECT %s a, max(%s) OVER (PARTITION BY %s) b, %s f FROM %s", a, b, a, f, from)
 	case 5:
 		return fmt.Sprintf("SELECT %s a, %s b, %s f FROM %s %s (%s)", a, b, f, from, g.pick("UNION ALL", "UNION", "EXCEPT", "INTERSECT"), g.query(0, outer))
+	case 7:
+		return fmt.Sprintf("SELECT * FROM (SELECT %s a, %s OVER (PARTITION BY %s ORDER BY %s, %s) b, %s f FROM %s) WHERE b %s",
+			a, g.pick("row_number()", "rank()", "dense_rank()"), a, f, g.pick(b, f), f, from, g.pick("= 1", "<= 2", "< 3"))
 	case 6:
 		if depth > 0 {
 			b = g.pick(g.scalar(depth, own), fmt.Sprintf("int(%s)", g.test(depth, own)))

@@ -4,7 +4,7 @@ import "slices"
 
 // RuleNames returns each name that Settings.ExcludedRules knows, once.
 func RuleNames() []string {
-	names := []string{strengthenRule, transferRule}
+	names := []string{strengthenRule, transferRule, shareRule}
 	for _, rule := range rules {
 		names = append(names, rule.name)
 	}

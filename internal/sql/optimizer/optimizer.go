@@ -54,6 +54,7 @@ var rules = []rule{
 	{"simplifyExpressions", (*optimizer).simplifyExpressions},
 	{"pushFilters", (*optimizer).pushFilters},
 	{"propagateEmpty", eachNode(propagateEmpty)},
+	{"removeRepartitions", eachNode(removeRepartitions)},
 	{"removeSorts", eachNode(removeSorts)},
 	{"pushLimits", eachNode(pushLimits)},
 	{"shareAggregateCalls", eachNode(shareAggregateCalls)},
@@ -71,29 +72,35 @@ const (
 	transferRule   = "transferFilters"
 )
 
+// shareRule runs the others on each plan that it weighs.
+const shareRule = "shareSubplans"
+
 // Optimize rewrites a decorrelated plan.
 func Optimize(ctx context.Context, plan logical.Plan, settings *conf.Settings) (_ logical.Plan, err error) {
 	if slices.Contains(settings.ExcludedRules, "*") {
 		return plan, nil
 	}
 	defer sqlerr.Recover(&err)
-	o := &optimizer{settings: settings, estimator: estimate.New(ctx)}
+	o := &optimizer{ctx: ctx, settings: settings, estimator: estimate.New(ctx)}
+	plan = o.shareSubplans(plan)
+	return plan, cmp.Or(o.err, o.estimator.Err())
+}
+
+func (o *optimizer) applyRules(plan logical.Plan) logical.Plan {
 	plan = logical.Rewrite(plan, fixInputPlaces)
 	if _, writes := plan.(*logical.Write); !writes {
 		plan = fixPlaces(plan)
 	}
 	for _, rule := range rules {
-		if o.enabled(rule.name) {
+		if o.err = cmp.Or(o.err, o.estimator.Err(), o.ctx.Err()); o.err == nil && o.enabled(rule.name) {
 			plan = rule.apply(o, plan)
 		}
-		if err := cmp.Or(o.err, o.estimator.Err(), ctx.Err()); err != nil {
-			return nil, err
-		}
 	}
-	return plan, nil
+	return plan
 }
 
 type optimizer struct {
+	ctx       context.Context
 	settings  *conf.Settings
 	estimator *estimate.Estimator
 	// err is the first failure. What is built after it is thrown away.

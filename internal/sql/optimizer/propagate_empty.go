@@ -20,7 +20,7 @@ func propagateEmpty(plan logical.Plan) logical.Plan {
 		empty = isEmpty(x.Input) || x.Count == 0
 	case *logical.Aggregate:
 		empty = isEmpty(x.Input) && len(x.Keys) > 0
-	case *logical.Project, *logical.Sort, *logical.Window, *logical.Expand, *logical.Generate:
+	case *logical.Project, *logical.Sort, *logical.Window, *logical.Expand, *logical.Generate, *logical.Repartition, *logical.Hint:
 		empty = isEmpty(x.Inputs()[0])
 	case *logical.Union:
 		_, branches := partition(x.Branches, isEmpty)

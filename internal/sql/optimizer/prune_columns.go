@@ -18,6 +18,8 @@ func prune(plan logical.Plan, needed logical.ColumnSet) logical.Plan {
 		return pruneScan(x, needed)
 	case *logical.Values:
 		return &logical.Values{Columns: pick(x.Columns, x.Columns, needed), Rows: pickEach(x.Rows, x.Columns, needed)}
+	case *logical.Reference:
+		return &logical.Reference{Definition: x.Definition, Columns: pick(x.Columns, x.Columns, needed), Sources: pick(x.Sources, x.Columns, needed)}
 	case *logical.Union:
 		union := &logical.Union{Columns: pick(x.Columns, x.Columns, needed)}
 		for _, branch := range x.Branches {

@@ -29,7 +29,7 @@ func (o *optimizer) push(plan logical.Plan, terms []expr.Expr) logical.Plan {
 		inliner, stable := newInliner(x.Items), deterministic(expr.Definitions(x.Items))
 		below, above = sink(terms, sameRows, func(term expr.Expr) bool { return stable && inliner.affordable(term) })
 		below = o.substitute(below, inliner.Substitution)
-	case *logical.Sort:
+	case *logical.Sort, *logical.Repartition, *logical.Hint:
 		below, above = sink(terms, sameRows, everything)
 	case *logical.Generate:
 		if expr.Deterministic(x.Collection) {

@@ -184,7 +184,7 @@ func knownTests(plan logical.Plan, column *expr.Column) []expr.Expr {
 		return through(x.Items)
 	case *logical.Aggregate:
 		return through(x.Keys)
-	case *logical.Sort, *logical.Limit, *logical.Window, *logical.Generate:
+	case *logical.Sort, *logical.Limit, *logical.Window, *logical.Generate, *logical.Repartition, *logical.Hint:
 		return knownTests(x.Inputs()[0], column)
 	case *logical.Join:
 		if expr.IndexOf(x.Right.Output(), column.ID) < 0 {

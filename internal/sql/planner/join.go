@@ -3,12 +3,16 @@ package planner
 import (
 	"slices"
 
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
 	"github.com/carbidesql/carbide/internal/sql/estimate"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
+
+// RangeJoinRule is the name under which Settings.ExcludedRules turns off range joins.
+const RangeJoinRule = "findJoinLimits"
 
 // fewBuildRows is a size at which the right side is built whatever the left's,
 // since building costs next to nothing and the left's order is then kept.
@@ -22,25 +26,31 @@ func (p *planner) join(join *logical.Join, needed logical.ColumnSet) physical.Pl
 		panic(sqlerr.Internal.New("A lateral join reached the planner."))
 	}
 	read := needed.With(join.Terms...)
+	leftHint, rightHint := p.hintOf(join.Left), p.hintOf(join.Right)
 	result := &physical.Join{
 		Node: p.node(join, needed.Keep(join.Output())), Type: join.Type, Exists: join.Exists,
 		Left: p.plan(join.Left, read), Right: p.plan(join.Right, read),
 	}
 	splitCondition(result, join.Terms)
 
-	build, probe := p.estimator.Of(join.Right), p.estimator.Of(join.Left)
-	if join.Type != logical.LeftSingle && !result.NullAware && build.Rows > fewBuildRows {
-		result.BuildLeft = buildCost(probe, result.Left)+build.Rows < buildCost(build, result.Right)+probe.Rows
+	left, right := p.estimator.Of(join.Left), p.estimator.Of(join.Right)
+	if result.CanBuildLeft() && right.Rows > fewBuildRows {
+		result.BuildLeft = buildCost(left, result.Left)+right.Rows < buildCost(right, result.Right)+left.Rows
 	}
-	if result.BuildLeft {
-		build, probe = probe, build
-		result.Left = exchange(result.Left, physical.Broadcast)
-	} else {
-		result.Right = exchange(result.Right, physical.Broadcast)
+	build, _ := result.Orient(left, right)
+	built, _ := result.Orient(result.Left, result.Right)
+	if !p.followHints(result, leftHint, rightHint) && !p.settings.Broadcasts(build.Rows*build.Width(built.Output())) {
+		p.partition(result)
 	}
+	if len(result.Keys) == 0 && result.Algorithm == physical.SharedTable && p.enabled(RangeJoinRule) {
+		findLimits(result)
+	}
+	result.Connect(result.Left, result.Right, p.settings.JoinPartitions())
+
+	build, probe := result.Orient(left, right)
 	for i := range result.Keys {
 		key := &result.Keys[i]
-		built, probed := orient(result, key.Left, key.Right)
+		built, probed := result.Orient(key.Left, key.Right)
 		held, sought := build.Values(built), probe.Values(probed)
 		p.futile[key] = !sought.Guessed && !held.Guessed && held.Distinct >= nearlyAll*sought.Distinct &&
 			held.Bounded && sought.Bounded && held.Low <= sought.Low && held.High >= sought.High
@@ -52,12 +62,45 @@ func buildCost(relation estimate.Relation, side physical.Plan) float64 {
 	return estimate.BuildCost(relation.Rows, relation.Width(side.Output()))
 }
 
-// orient turns something of the left and the right side into the built and the probing one's.
-func orient[T any](join *physical.Join, left, right T) (built, probing T) {
-	if join.BuildLeft {
-		return left, right
+// partition is for a join whose smaller side is over the user's broadcast threshold.
+func (p *planner) partition(join *physical.Join) {
+	switch {
+	case join.NullAware || len(join.Keys) == 0 && join.Type != logical.Inner:
+	case len(join.Keys) > 0 && p.settings.PreferSortMerge:
+		join.Algorithm = physical.SortMerge
+	default:
+		join.Algorithm = physical.Partitioned
 	}
-	return right, left
+}
+
+// findLimits notes the first term that bounds a built row from above, and from below.
+func findLimits(join *physical.Join) {
+	built, probing := join.Orient(logical.SetOf(join.Left.Output()), logical.SetOf(join.Right.Output()))
+	for _, term := range join.Terms {
+		call, ok := term.(*expr.Call)
+		if !ok || !expr.Deterministic(call) {
+			continue
+		}
+		var low, high expr.Expr
+		switch call.Function.Name {
+		case function.Less, function.LessOrEqual:
+			low, high = call.Args[0], call.Args[1]
+		case function.Greater, function.GreaterOrEqual:
+			low, high = call.Args[1], call.Args[0]
+		default:
+			continue
+		}
+		sides := func(b, p expr.Expr) bool {
+			return built.Touches(b) && built.Covers(b) && probing.Touches(p) && probing.Covers(p)
+		}
+		switch {
+		case low.Type().Nested() || !low.Type().Equal(high.Type()):
+		case join.Upper == nil && sides(low, high):
+			join.Upper = &physical.JoinLimit{Built: low, Probing: high}
+		case join.Lower == nil && sides(high, low):
+			join.Lower = &physical.JoinLimit{Built: high, Probing: low}
+		}
+	}
 }
 
 // splitCondition divides the terms into keys and those tested on each pair.

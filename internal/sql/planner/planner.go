@@ -20,7 +20,9 @@ const mostTopRows = 1 << 18
 // been decorrelated.
 func Plan(ctx context.Context, plan logical.Plan, settings *conf.Settings) (_ physical.Plan, err error) {
 	defer sqlerr.Recover(&err)
-	p := &planner{futile: map[*physical.JoinKey]bool{}}
+	p := &planner{
+		settings: settings, futile: map[*physical.JoinKey]bool{}, heeded: map[*logical.Hint]bool{}, shared: map[any]*physical.Shared{},
+	}
 	if logical.Contains(plan, holdsRows) {
 		p.estimator = estimate.New(ctx)
 	}
@@ -28,23 +30,34 @@ func Plan(ctx context.Context, plan logical.Plan, settings *conf.Settings) (_ ph
 	if p.estimator != nil && p.estimator.Err() != nil {
 		return nil, p.estimator.Err()
 	}
-	if !slices.Contains(settings.ExcludedRules, "*") && !slices.Contains(settings.ExcludedRules, RuntimeFilterRule) {
+	if p.enabled(RuntimeFilterRule) {
 		p.placeRuntimeFilters(result)
 	}
+	result.Base().IgnoredHints = p.ignoredHints
 	return result, nil
 }
 
+func (p *planner) enabled(rule string) bool {
+	return !slices.Contains(p.settings.ExcludedRules, "*") && !slices.Contains(p.settings.ExcludedRules, rule)
+}
+
 type planner struct {
+	settings *conf.Settings
 	// estimator is nil for a plan that only streams, which need not wait for statistics.
 	estimator *estimate.Estimator
 	// futile holds the join keys whose built table, if read whole, has every probed value.
 	futile     map[*physical.JoinKey]bool
 	lastFilter physical.RuntimeFilterID
+	// shared holds the operators for each *logical.Definition and logical.ResultID.
+	shared map[any]*physical.Shared
+	// heeded holds the hints that a join has looked at.
+	heeded       map[*logical.Hint]bool
+	ignoredHints []string
 }
 
 func holdsRows(plan logical.Plan) bool {
 	switch plan.(type) {
-	case *logical.Join, *logical.Aggregate, *logical.Sort, *logical.Window:
+	case *logical.Join, *logical.Aggregate, *logical.Sort, *logical.Window, *logical.Reference, *logical.Repartition:
 		return true
 	default:
 		return false
@@ -86,6 +99,7 @@ func (p *planner) plan(plan logical.Plan, needed logical.ColumnSet) physical.Pla
 		return &physical.Range{Node: p.node(x, x.Output()), Start: x.Start, End: x.End, Step: x.Step}
 	case *logical.Filter:
 		input := p.input(x, needed)
+		p.limitGroups(input, x.Terms)
 		return &physical.Filter{Node: p.node(x, needed.Keep(input.Output())), Input: input, Terms: x.Terms}
 	case *logical.Project:
 		return p.project(x, needed)
@@ -97,9 +111,16 @@ func (p *planner) plan(plan logical.Plan, needed logical.ColumnSet) physical.Pla
 		return p.join(x, needed)
 	case *logical.Sort:
 		input := p.input(x, needed)
-		ranges := exchange(input, physical.RangePartitioning)
-		ranges.Order = x.Keys
-		return &physical.Sort{Node: p.node(x, needed.Keep(input.Output())), Input: ranges, Keys: x.Keys}
+		if x.Local && repartitioned(x.Input) {
+			return &physical.Sort{Node: p.node(x, needed.Keep(input.Output())), Input: input, Keys: x.Keys, Local: true}
+		}
+		return sortBy(input, x.Keys, needed.Keep(input.Output()))
+	case *logical.Repartition:
+		return p.repartition(x, needed)
+	case *logical.Hint:
+		return p.hint(x, needed)
+	case *logical.Reference:
+		return p.reference(x, needed)
 	case *logical.Limit:
 		return p.limit(x, needed)
 	case *logical.Union:
@@ -113,7 +134,7 @@ func (p *planner) plan(plan logical.Plan, needed logical.ColumnSet) physical.Pla
 	case *logical.PreviousLevel:
 		return &physical.UnionLoopRef{Node: p.node(x, x.Columns), ID: x.ID}
 	case *logical.Shared:
-		return &physical.SharedResult{Node: p.node(x, x.Output()), Input: p.exactly(x.Input), ID: x.ID}
+		return p.reuse(x.ID, x.Input, p.node(x, x.Output()))
 	case *logical.Window:
 		return p.window(x, needed)
 	case *logical.Generate:
@@ -144,20 +165,6 @@ func (p *planner) project(project *logical.Project, needed logical.ColumnSet) ph
 	return &physical.Project{Node: p.node(project, columns), Input: input, Exprs: exprs}
 }
 
-func (p *planner) aggregate(aggregate *logical.Aggregate) physical.Plan {
-	node := p.node(aggregate, aggregate.Output())
-	partial := &physical.Aggregate{Node: node, Input: p.input(aggregate, nil), Phase: physical.Partial, Keys: aggregate.Keys, Calls: aggregate.Calls}
-	groups := partitioned(partial, asExprs(expr.Defined(aggregate.Keys)))
-	return &physical.Aggregate{Node: node, Input: groups, Phase: physical.Final, Keys: aggregate.Keys, Calls: aggregate.Calls}
-}
-
-func (p *planner) window(window *logical.Window, needed logical.ColumnSet) physical.Plan {
-	return &physical.Window{
-		Node: p.node(window, needed.Keep(window.Output())), Input: partitioned(p.input(window, needed), window.PartitionBy),
-		PartitionBy: window.PartitionBy, OrderBy: window.OrderBy, Calls: window.Calls,
-	}
-}
-
 func (p *planner) limit(limit *logical.Limit, needed logical.ColumnSet) physical.Plan {
 	if limit.Count > 0 && limit.Count <= mostTopRows-limit.Offset && sorted(limit.Input) {
 		if project, ok := limit.Input.(*logical.Project); ok {
@@ -176,8 +183,41 @@ func sorted(plan logical.Plan) bool {
 	if project, ok := plan.(*logical.Project); ok {
 		return !slices.ContainsFunc(expr.Definitions(project.Items), nondeterministic) && sorted(project.Input)
 	}
-	_, ok := plan.(*logical.Sort)
-	return ok
+	sort, ok := plan.(*logical.Sort)
+	return ok && (!sort.Local || !repartitioned(sort.Input))
+}
+
+func sortBy(input physical.Plan, keys []expr.SortKey, columns []*expr.Column) physical.Plan {
+	ranges := exchange(input, physical.RangePartitioning)
+	ranges.Order = keys
+	return &physical.Sort{Node: physical.Node{Columns: columns, Rows: input.EstimatedRows()}, Input: ranges, Keys: keys}
+}
+
+// reuse reads all columns of the plan that is computed once under a name.
+func (p *planner) reuse(name any, plan logical.Plan, node physical.Node) *physical.Reuse {
+	first := p.shared[name] == nil
+	if first {
+		input := p.exactly(plan)
+		p.shared[name] = &physical.Shared{Node: *input.Base(), Input: input}
+	}
+	return &physical.Reuse{Node: node, Of: p.shared[name], Sources: p.shared[name].Columns, First: first}
+}
+
+func (p *planner) reference(use *logical.Reference, needed logical.ColumnSet) physical.Plan {
+	reuse := p.reuse(use.Definition, use.Definition.Plan, p.node(use, needed.Keep(use.Columns)))
+	reuse.Sources = nil
+	for _, place := range expr.Places(use.Columns, reuse.Columns) {
+		reuse.Sources = append(reuse.Sources, use.Sources[place])
+	}
+	return reuse
+}
+
+func (p *planner) call(name string, args ...expr.Expr) expr.Expr {
+	call, err := expr.NewCall(p.settings, name, args...)
+	if err != nil {
+		panic(sqlerr.Internal.New("The planner cannot call %s: %w", name, err))
+	}
+	return call
 }
 
 func exchange(input physical.Plan, distribution physical.Distribution) *physical.Exchange {

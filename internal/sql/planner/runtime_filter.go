@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
@@ -17,14 +18,19 @@ const RuntimeFilterRule = "placeRuntimeFilters"
 func (p *planner) placeRuntimeFilters(plan physical.Plan) {
 	switch x := plan.(type) {
 	case *physical.TopN:
-		x.Filter = p.place(x.Input, x.Keys[0].Expr, trace{exact: true})
+		x.Filter = p.place(x.Input, x.Keys[0].Expr, trace{exact: true, unconverted: true})
 	case *physical.Join:
-		build, probe := orient(x, x.Left, x.Right)
+		build, probe := x.Orient(x.Left, x.Right)
 		for i := range x.Keys {
 			key := &x.Keys[i]
 			if dropsUnmatchedProbes(x) && (!p.futile[key] || !p.losesNoRows(build)) {
-				_, probed := orient(x, key.Left, key.Right)
+				_, probed := x.Orient(key.Left, key.Right)
 				key.Filter = p.place(probe, probed, trace{passesNull: key.NullSafe}.after(keyExpressions(x)))
+			}
+		}
+		for _, limit := range []*physical.JoinLimit{x.Upper, x.Lower} {
+			if limit != nil && dropsUnmatchedProbes(x) {
+				limit.Filter = p.place(probe, limit.Probing, trace{}.after(x.Terms))
 			}
 		}
 	}
@@ -55,7 +61,7 @@ func (p *planner) losesNoRows(plan physical.Plan) bool {
 	switch x := plan.(type) {
 	case *physical.Scan:
 		return len(x.Selection.Filters)+len(x.Selection.PartitionFilters)+len(x.RuntimeFilters) == 0
-	case *physical.Exchange, *physical.Project:
+	case *physical.Exchange, *physical.Project, *physical.Sort:
 		return p.losesNoRows(x.Inputs()[0])
 	case *physical.Join:
 		return x.Type == logical.Inner && len(x.Keys) == 1 && len(x.Terms) == 0 && p.futile[&x.Keys[0]] &&
@@ -77,6 +83,33 @@ type trace struct {
 	passesNull bool
 	// exact means that the operators above must not see rows with wrong values.
 	exact bool
+	// unconverted means that the filter can only test a column as it is.
+	unconverted bool
+	// conversions lead, from the last to the first, from the value in hand to what the filter tests.
+	conversions []*expr.Call
+}
+
+// cheapConversions are worth computing once more in a scan.
+var cheapConversions = []string{function.Cast, function.TryCast, "to_date", "year", "date_trunc", "trunc"}
+
+// converted returns the only argument of a call that is no literal, if the call is a cheap conversion.
+func converted(call *expr.Call) int {
+	variable := slices.IndexFunc(call.Args, func(arg expr.Expr) bool { return len(expr.Columns(arg)) > 0 })
+	if variable < 0 || len(expr.Columns(call.Args[variable+1:]...)) > 0 || call.Args[variable].Type().Nested() ||
+		!call.Function.Strict || !slices.Contains(cheapConversions, call.Function.Name) {
+		return -1
+	}
+	return variable
+}
+
+func (t trace) use(column *expr.Column) physical.RuntimeFilterUse {
+	var key expr.Expr = column
+	for _, call := range slices.Backward(t.conversions) {
+		args := slices.Clone(call.Args)
+		args[converted(call)] = key
+		key = call.WithChildren(args)
+	}
+	return physical.RuntimeFilterUse{ID: t.id, Column: column, Key: key}
 }
 
 // after returns the trace as it is below an operator that evaluates exprs.
@@ -94,6 +127,10 @@ func (t trace) through(input physical.Plan, key expr.Expr, exprs ...expr.Expr) b
 // follow puts the filter on the scans below plan that key comes from, and
 // reports whether there are any.
 func (t trace) follow(plan physical.Plan, key expr.Expr) bool {
+	if call, ok := key.(*expr.Call); ok && !t.passesNull && !t.unconverted && converted(call) >= 0 {
+		t.conversions = append(slices.Clip(t.conversions), call)
+		return t.follow(plan, call.Args[converted(call)])
+	}
 	column, ok := key.(*expr.Column)
 	if !ok {
 		return false
@@ -104,12 +141,16 @@ func (t trace) follow(plan physical.Plan, key expr.Expr) bool {
 	}
 	switch x := plan.(type) {
 	case *physical.Scan:
-		use := physical.RuntimeFilterUse{ID: t.id, Column: x.Columns[place]}
+		use := t.use(x.Columns[place])
 		if !slices.Contains(x.RuntimeFilters, use) {
 			x.RuntimeFilters = append(x.RuntimeFilters, use)
 		}
 		return true
 	case *physical.Exchange:
+		return t.follow(x.Input, key)
+	case *physical.Sort:
+		return t.follow(x.Input, key)
+	case *physical.GroupLimit:
 		return t.follow(x.Input, key)
 	case *physical.Filter:
 		return t.through(x.Input, key, x.Terms...)
@@ -173,9 +214,6 @@ func (t trace) followJoin(join *physical.Join, column *expr.Column) bool {
 }
 
 func keyExpressions(join *physical.Join) []expr.Expr {
-	var exprs []expr.Expr
-	for _, key := range join.Keys {
-		exprs = append(exprs, key.Left, key.Right)
-	}
-	return exprs
+	left, right := join.KeyExprs()
+	return append(left, right...)
 }

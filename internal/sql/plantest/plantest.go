@@ -37,11 +37,19 @@ func Without(rules ...string) *conf.Settings {
 // Analyze returns the plan of a query that must be valid.
 func (db Database) Analyze(tb testing.TB, sql string, settings *conf.Settings) logical.Plan {
 	tb.Helper()
-	statement, err := parser.Parse(sql)
+	plan, err := db.analyze(tb, sql, settings)
 	if err != nil {
 		tb.Fatalf("%s\n%v", sql, err)
 	}
-	plan, err := analyzer.Analyze(tb.Context(), statement.(*ast.Query).Relation, &analyzer.Environment{
+	return plan
+}
+
+func (db Database) analyze(tb testing.TB, sql string, settings *conf.Settings) (logical.Plan, error) {
+	statement, err := parser.Parse(sql)
+	if err != nil {
+		return nil, err
+	}
+	return analyzer.Analyze(tb.Context(), statement.(*ast.Query).Relation, &analyzer.Environment{
 		Settings: settings,
 		Table: func(_ context.Context, r *ast.Table) (*analyzer.Entity, error) {
 			if db[r.Name[0]] == nil {
@@ -50,10 +58,6 @@ func (db Database) Analyze(tb testing.TB, sql string, settings *conf.Settings) l
 			return &analyzer.Entity{Name: r.Name[0], Query: &ast.Source{Table: db[r.Name[0]]}}, nil
 		},
 	})
-	if err != nil {
-		tb.Fatalf("%s\n%v", sql, err)
-	}
-	return plan
 }
 
 // Plan takes an analyzed plan through decorrelation, the optimizer and the planner.
@@ -71,7 +75,11 @@ func Plan(tb testing.TB, analyzed logical.Plan, settings *conf.Settings) (optimi
 // Run returns a query's rows as lines of text, sorted.
 func (db Database) Run(tb testing.TB, sql string, settings *conf.Settings) ([]string, error) {
 	tb.Helper()
-	_, plan, err := Plan(tb, db.Analyze(tb, sql, settings), settings)
+	analyzed, err := db.analyze(tb, sql, settings)
+	if err != nil {
+		return nil, err
+	}
+	_, plan, err := Plan(tb, analyzed, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector/vectortest"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec/pipeline"
+	"github.com/carbidesql/carbide/internal/exec/spill"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 )
 
@@ -22,7 +23,16 @@ type Row = []vector.Value
 func Operator(tb testing.TB, threads, batchRows int) *pipeline.Operator {
 	settings := conf.Default()
 	settings.BatchRows = batchRows
-	return &pipeline.Operator{Query: &pipeline.Query{Context: tb.Context(), Settings: settings, Threads: threads}, Memory: memorytest.Account(tb)}
+	return &pipeline.Operator{Query: &pipeline.Query{Context: tb.Context(), Settings: settings, Threads: threads}, Memory: memorytest.Account(tb), Spill: spill.NewSpace(settings, nil)}
+}
+
+// Squeeze leaves half of all operators so little memory that they spill.
+func Squeeze(tb testing.TB, random *rand.Rand, op *pipeline.Operator) *pipeline.Operator {
+	if random.IntN(2) == 0 {
+		op.Settings.OperatorMemory, op.Settings.SpillFolder = 1<<(10+random.IntN(10)), tb.TempDir()
+	}
+	tb.Cleanup(op.Spill.Close)
+	return op
 }
 
 // Stream returns the rows in morsels and batches of random sizes, and in vectors of any form.
