@@ -31,7 +31,7 @@ type Setting struct {
 
 // Declared returns the settings that Carbide knows, in the order of their keys.
 var Declared = sync.OnceValue(func() []Setting {
-	all := slices.Concat(effective(), tuning(), querySettings(), tableSettings(), readByClients(), withoutEffect(), fixedAtDefault())
+	all := slices.Concat(effective(), tuning(), querySettings(), expressionSettings(), tableSettings(), readByClients(), withoutEffect(), fixedAtDefault())
 	slices.SortFunc(all, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
 	return all
 })
@@ -134,8 +134,8 @@ func withoutEffect() []Setting {
 func fixedAtDefault() []Setting {
 	keysByDefault := map[string][]string{
 		"true": {
-			"allowNamedFunctionArguments", "chunkBase64String.enabled", "crossJoin.enabled",
-			"decimalOperations.allowPrecisionLoss", "icu.caseMappings.enabled",
+			"allowNamedFunctionArguments", "crossJoin.enabled",
+			"icu.caseMappings.enabled",
 			"legacy.sizeOfNull",
 			"parquet.inferTimestampNTZ.enabled",
 			"parquet.int96AsTimestamp", "retainGroupColumns", "selfJoinAutoResolveAmbiguity",
@@ -145,25 +145,21 @@ func fixedAtDefault() []Setting {
 		"false": {
 
 			"execution.arrow.useLargeVarTypes", "files.ignoreCorruptFiles", "files.ignoreInvalidPartitionPaths",
-			"files.ignoreMissingFiles", "function.concatBinaryAsString", "function.eltOutputAsString",
+			"files.ignoreMissingFiles",
 			"legacy.allowNegativeScaleOfDecimal",
 
-			"legacy.castComplexTypesToString.enabled", "legacy.codingErrorAction",
-			"legacy.createHiveTableByDefault", "legacy.interval.enabled", "legacy.javaCharsets",
+			"legacy.createHiveTableByDefault", "legacy.interval.enabled",
 			"legacy.parquet.nanosAsLong",
-			"legacy.raiseErrorWithoutErrorClass",
 			"parquet.binaryAsString", "parquet.fieldId.read.enabled", "parquet.int96TimestampConversion",
-			"parquet.mergeSchema", "parquet.writeLegacyFormat", "parser.escapedStringLiterals",
+			"parquet.mergeSchema", "parquet.writeLegacyFormat",
 			"preserveCharVarcharTypeInfo",
 			"optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled",
 		},
 		"CORRECTED": {
-			"legacy.timeParserPolicy", "parquet.datetimeRebaseModeInRead",
+			"parquet.datetimeRebaseModeInRead",
 			"parquet.datetimeRebaseModeInWrite", "parquet.int96RebaseModeInRead", "parquet.int96RebaseModeInWrite",
 		},
-		"":              {"binaryOutputStyle"},
 		"0":             {"files.maxRecordsPerFile"},
-		"TIMESTAMP_LTZ": {"timestampType"},
 		"snappy":        {"parquet.compression.codec"},
 		"spark_catalog": {"defaultCatalog"},
 	}

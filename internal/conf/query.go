@@ -16,6 +16,10 @@ type Syntax struct {
 	EqualSetPrecedence bool
 	HavingAsWhere      bool
 	BangIsNot          bool
+
+	RawStrings, NoDoubledQuotes bool
+	// WallClockTimestamps makes TIMESTAMP stand for TIMESTAMP_NTZ.
+	WallClockTimestamps bool
 }
 
 // CTEPrecedence says which of two nested CTEs a name that both have stands for.

@@ -35,6 +35,7 @@ type Settings struct {
 	Syntax
 	Resolution
 	Tuning
+	Expressions
 }
 
 // Default returns the settings of a new session in UTC.

@@ -23,6 +23,7 @@ func NewStore() *Store {
 	zone, _ := lookup(TimeZoneKey)
 	s := &Store{values: map[string]string{}, settings: *Default()}
 	s.settings.TimeZone, _ = civil.LoadLocation(zone.Default)
+	s.settings.User = processUser()
 	return s
 }
 

@@ -6,13 +6,14 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/connect/translate"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/session/render"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/parser"
 )
 
 // sparkVersion is the release whose answers Carbide gives.
-const sparkVersion = "4.1.2"
+const sparkVersion = function.SparkVersion
 
 var explainModes = map[pb.AnalyzePlanRequest_Explain_ExplainMode]ast.ExplainMode{
 	pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_SIMPLE:    ast.ExplainSimple,

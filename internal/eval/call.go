@@ -6,13 +6,14 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
-	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 // call runs a function's kernel.
 type call struct {
 	*expr.Call
-	scope  *scope
+	scope *scope
+	// column is the only column that the call reads, if it reads exactly one.
+	column *term
 	args   []*node
 	kernel function.Kernel
 	run    function.Call
@@ -31,8 +32,8 @@ type singleRow struct{ constant, flat *vector.Vector }
 func newCall(n *node, e *expr.Call) *call {
 	s := n.scope
 	c := &call{
-		Call: e, scope: s, args: s.nodesOf(n.children), kernel: e.Function.NewKernel(s.account), byRow: e.Function.Nondeterministic,
-		run: function.Call{Args: make([]*vector.Vector, len(e.Args)), Out: vector.New(s.account, n.dataType)},
+		Call: e, scope: s, column: n.column, args: s.nodesOf(n.children), kernel: e.Function.NewKernel(s.account), byRow: e.Function.Nondeterministic || e.Function.FreshInEachRow,
+		run: function.Call{Args: make([]*vector.Vector, len(e.Args)), Out: vector.New(s.account, n.dataType), Partition: s.root().partition},
 	}
 	for i, arg := range c.args {
 		if _, ok := arg.expr.(*expr.Lambda); ok {
@@ -111,7 +112,7 @@ func (c *call) invoke(rows int) error {
 		}
 	}
 	if err := c.kernel(&c.run); err != nil {
-		return sqlerr.Locate(err, c.Position)
+		return c.blame(err)
 	}
 	return nil
 }

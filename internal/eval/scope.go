@@ -5,6 +5,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/simd"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -14,6 +15,8 @@ type scope struct {
 	account *memory.Account
 	parent  *scope
 	nodes   map[*term]*node
+	// partition is set in a scope without a parent, if its worker has one.
+	partition *function.Partition
 
 	// epoch counts the sets of rows entered, and dates what nodes remember.
 	epoch     uint64

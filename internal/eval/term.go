@@ -84,7 +84,7 @@ func (table *termTable) add(e expr.Expr) (*term, error) {
 	case *expr.Literal:
 		key.operation, key.detail = "literal", literalKey(x)
 	case *expr.Call:
-		t.mayFail, t.random, t.cost = x.Function.MayFail, x.Function.Nondeterministic, callCost(x)
+		t.mayFail, t.random, t.cost = x.Function.MayFail, x.Function.Nondeterministic || x.Function.FreshInEachRow, callCost(x)
 		key.operation, key.detail = x.Function.Name, x.Function.MayFail
 		if t.random || x.Function.Name == function.Range {
 			key.detail = x

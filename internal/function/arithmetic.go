@@ -130,7 +130,7 @@ func (a arithmetic) bind() (*Scalar, error) {
 		return a.bindDecimal(), nil
 	case isANSIInterval(t) && a.operator == integralDivide:
 		return a.bindIntegralDivide(t), nil
-	case isDuration(t) && a.operator == Divide:
+	case isDuration(t) && a.operator == Divide, a.operator == Divide && isDatetime(t) && isDatetime(a.Args[0].Type) && isDatetime(a.Args[1].Type) && a.kindOf(0) != a.kindOf(1):
 		return nil, a.operandsDiffer()
 	case !t.Numeric():
 		return nil, a.wrongOperands(t)

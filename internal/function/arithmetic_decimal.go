@@ -35,6 +35,21 @@ func (a arithmetic) decimalOperand(side int) types.Type {
 	}
 }
 
+// decimalResult is adjusted, unless the session would rather overflow than lose fraction.
+func (a arithmetic) decimalResult(precision, scale int, x, y types.Type) types.Type {
+	const most = decimal.MaxPrecision
+	if !a.Settings.KeepDecimalScale {
+		return adjusted(precision, scale)
+	}
+	if a.operator == Divide {
+		whole := min(x.Precision-x.Scale+y.Scale, most)
+		if scale = min(scale, most); whole+scale > most {
+			scale -= (whole+scale-most)/2 + 1
+		}
+	}
+	return types.Decimal(min(precision, most), min(scale, most))
+}
+
 func (a arithmetic) bindDecimal() *Scalar {
 	x, y := a.decimalOperand(0), a.decimalOperand(1)
 	xWhole, yWhole, scale := x.Precision-x.Scale, y.Precision-y.Scale, max(x.Scale, y.Scale)
@@ -60,7 +75,7 @@ func (a arithmetic) bindDecimal() *Scalar {
 		precision, body = min(xWhole, yWhole)+scale, func(r *runner) { decimalRemainder(r, a.operator) }
 	}
 	rejects := precision > decimal.MaxPrecision || a.divides() && a.mayDivideByZero() || a.operator == positiveModulus && xWhole < yWhole
-	bound := a.finish(adjusted(precision, scale), rejects, body, x, y)
+	bound := a.finish(a.decimalResult(precision, scale, x, y), rejects, body, x, y)
 	bound.Nullable = true
 	return bound
 }

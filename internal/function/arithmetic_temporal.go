@@ -18,6 +18,8 @@ func isDuration(t types.Type) bool { return isANSIInterval(t) || t.Kind == types
 func (a arithmetic) bindTemporal() (*Scalar, error) {
 	x, y := a.Args[0].Type, a.Args[1].Type
 	switch {
+	case x.Kind == types.TimeKind || y.Kind == types.TimeKind:
+		return nil, errTimeType
 	case (a.operator == Multiply || a.operator == Divide) && isDuration(x):
 		return a.bindScaling(0)
 	case a.operator == Multiply && isDuration(y):

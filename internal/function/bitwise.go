@@ -38,6 +38,28 @@ func init() {
 			}
 			return int8(x >> position & 1)
 		}), Example{"bit_get(11, 2)", "0"})
+
+	const bitmapBits = 32768
+	define("bitmap_bucket_number", "Returns which bitmap of 32768 bits holds an integer.", returns(types.Long, LongParam).unary(func(_ *runner, x int64) int64 {
+		if x > 0 {
+			return 1 + (x-1)/bitmapBits
+		}
+		return x / bitmapBits
+	}), Example{"bitmap_bucket_number(32769)", "2"})
+	define("bitmap_bit_position", "Returns the place of an integer in its bitmap.", returns(types.Long, LongParam).unary(func(_ *runner, x int64) int64 {
+		if x > 0 {
+			return (x - 1) % bitmapBits
+		}
+		return -x % bitmapBits
+	}), Example{"bitmap_bit_position(123)", "122"})
+	define("bitmap_count", "Returns the number of bits that are set in a binary.",
+		returns(types.Long, BinaryParam).resolving(exactly(0, "BINARY", func(t types.Type) bool { return t.Kind == types.BinaryKind })).
+			unary(func(_ *runner, s string) (count int64) {
+				for _, c := range bytesOf(s) {
+					count += int64(bits.OnesCount8(c))
+				}
+				return count
+			}), Example{"bitmap_count(X'1010')", "2"})
 }
 
 // shiftCount keeps as many bits of a count as Java does.

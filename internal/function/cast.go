@@ -10,6 +10,9 @@ import (
 
 // BindCast binds CAST, or TRY_CAST, from one type to another.
 func BindCast(from, to types.Type, try bool, settings *conf.Settings) (*Scalar, error) {
+	if to.Kind == types.TimeKind && from.Kind != types.TimeKind && from.Kind != types.NullKind {
+		return nil, errTimeType
+	}
 	c := caster{from, to, settings, try || settings.ANSI, try}
 	if bound := c.bind(); bound != nil {
 		return bound, nil
@@ -84,6 +87,8 @@ func (c caster) conversion() conversion {
 		return c.fromString()
 	case from.Nested() && from.Kind == to.Kind:
 		return c.nested()
+	case from.Kind == types.TimeKind:
+		return c.fromTime()
 	case isANSIInterval(from) || isANSIInterval(to):
 		return c.interval()
 	case isDatetime(from) || isDatetime(to):

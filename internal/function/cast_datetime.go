@@ -90,6 +90,18 @@ func (c caster) fromTimestamp() conversion {
 	return conversion{}
 }
 
+// fromTime casts a time of day to its seconds.
+func (c caster) fromTime() conversion {
+	const nanosecondDigits = 9
+	switch {
+	case c.to.Integral():
+		return partial(func(r *runner, x int64) int64 { return fitInteger(r, x/to10(nanosecondDigits)) })
+	case c.to.Kind == types.DecimalKind:
+		return partial(func(r *runner, x decimal.Int128) decimal.Int128 { return rescaleTo(r, x, nanosecondDigits) })
+	}
+	return conversion{}
+}
+
 func (c caster) toTimestamp() conversion {
 	switch from := c.from; {
 	case from.Kind == types.BooleanKind && !c.ansi:

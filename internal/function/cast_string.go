@@ -12,7 +12,7 @@ func (c caster) toString() conversion {
 		return total(func(r *runner, x int64) string { return r.built(text.AppendInt(r.scratch(), x)) })
 	}
 	return conversion{run: func(r *runner) {
-		printer := text.Printer{Zone: r.zone, Scientific: !c.ansi}
+		printer := text.Printer{Zone: r.zone, Scientific: !c.ansi, Bracketed: c.settings.BracketedNestedStrings}
 		r.produce(func(row int) string { return r.built(printer.Append(r.scratch(), r.Args[0], row)) })
 	}}
 }

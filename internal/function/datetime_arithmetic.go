@@ -17,6 +17,17 @@ func init() {
 		if kind := r.kindOf(1); kind >= types.LongKind && kind <= types.DoubleKind {
 			return r.WrongType(1, "INT, SMALLINT or TINYINT")
 		}
+		if r.kindOf(1) != types.StringKind || r.Settings.ANSI {
+			return nil
+		}
+		if !r.Args[1].Constant {
+			return r.WrongType(1, "INT, SMALLINT or TINYINT")
+		}
+		if days, given := r.constantString(1); given {
+			if x, ok := text.ParseInt(bytesOf(days)); !ok || x != int64(int32(x)) {
+				return sqlerr.DaysNotAnInteger.New("The days of `%s` must be an integer, not '%s'.", r.Name, days)
+			}
+		}
 		return nil
 	})
 	define("date_add dateadd", "Returns the date that is some days later.",

@@ -121,8 +121,8 @@ func bindExtract(r *Request) (*Scalar, error) {
 	if err := r.CheckCount(2, 2); err != nil {
 		return nil, err
 	}
-	if err := r.CheckConstant(0); err != nil {
-		return nil, err
+	if !r.Args[0].Constant {
+		return nil, sqlerr.NonFoldableScale.New("The field of `%s` must be a constant string.", r.Name)
 	}
 	if r.Args[0].Value == nil {
 		return returns(types.Double, AnyParam, AnyParam).orNull().batch(alwaysNull.run)(r)

@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
@@ -36,8 +37,18 @@ func defineClockReadings() {
 	define("current_date curdate", "Returns the date on which the query began.",
 		reading(types.Date, func(now int64, zone *civil.Zone) vector.Value { date, _ := zone.Split(now); return date }),
 		Example{"current_date() = date(now())", "true"})
+	define("current_time", "Returns the time of day at which the query began.", bindCurrentTime,
+		Example{"typeof(current_time())", "time(6)"})
 	define("current_timezone", "Returns the session's time zone.",
 		reading(types.String, func(_ int64, zone *civil.Zone) vector.Value { return zone.Location().String() }), Example{"current_timezone()", "UTC"})
+}
+
+func bindCurrentTime(r *Request) (*Scalar, error) {
+	if len(r.Args) > 0 {
+		return nil, errTimeType
+	}
+	_, clock := civil.NewZone(r.Settings.TimeZone).Split(r.Settings.Now.UnixMicro())
+	return constantOf(types.Time, clock*1000)(r)
 }
 
 // exactly refuses the implicit casts of an argument, except that of NULL.
@@ -143,10 +154,14 @@ func defineConstructors() {
 		if try {
 			ending = ", or NULL if they are out of range."
 		}
-		define(prefix+"make_timestamp "+prefix+"make_timestamp_ltz", "Makes a timestamp of the fields from year to second and perhaps a zone"+ending,
-			makingTimestamp(types.Timestamp, try), Example{prefix + "make_timestamp(2014, 12, 28, 6, 30, 45.887, 'CET')", "2014-12-28 05:30:45.887"})
+		define(prefix+"make_timestamp", "Makes a TIMESTAMP of the fields from year to second, or of a date and perhaps a time, and then perhaps a zone"+ending,
+			func(r *Request) (*Scalar, error) { return makingTimestamp(r.Settings.TimestampType(), try, 1)(r) },
+			Example{prefix + "make_timestamp(2014, 12, 28, 6, 30, 45.887, 'CET')", "2014-12-28 05:30:45.887"},
+			Example{prefix + "make_timestamp(DATE '2014-12-28', TIME '06:30:45')", "2014-12-28 06:30:45"})
+		define(prefix+"make_timestamp_ltz", "Is "+prefix+"make_timestamp, whatever spark.sql.timestampType says.",
+			makingTimestamp(types.Timestamp, try, 2), Example{prefix + "make_timestamp_ltz(2014, 12, 28, 6, 30, 45)", "2014-12-28 06:30:45"})
 		define(prefix+"make_timestamp_ntz", "Makes a timestamp without a zone of the fields from year to second"+ending,
-			makingTimestamp(types.TimestampNTZ, try), Example{prefix + "make_timestamp_ntz(2019, 6, 30, 23, 59, 60)", "2019-07-01 00:00:00"})
+			makingTimestamp(types.TimestampNTZ, try, 2), Example{prefix + "make_timestamp_ntz(2019, 6, 30, 23, 59, 60)", "2019-07-01 00:00:00"})
 		define(prefix+"make_interval", "Makes an interval of years, months, weeks, days, hours, minutes and seconds"+ending,
 			returns(types.Calendar, IntParam, IntParam, IntParam, IntParam, IntParam, IntParam, intervalSecondsParam).
 				optional(make([]vector.Value, 7)...).orRejects().trying(try).rows(makeCalendarInterval),
@@ -172,40 +187,51 @@ func makeDate(r *runner, year, month, day int32) int32 {
 	return date
 }
 
-func makingTimestamp(result types.Type, try bool) binder {
-	s := returns(result, IntParam, IntParam, IntParam, IntParam, IntParam, Parameter{types.Decimal(16, 6)}).orRejects().trying(try)
-	if result.Kind == types.TimestampKind {
-		s.params = append(s.params, StringParam)
-		s = s.optional(nil).orError()
-	}
+// makingTimestamp binds either form of call. The one that starts with a date has at least fewest arguments.
+func makingTimestamp(result types.Type, try bool, fewest int) binder {
 	return func(r *Request) (*Scalar, error) {
-		if len(r.Args) == 1 && result.Kind == types.TimestampKind {
-			return returns(result, DateParam).orRejects().trying(try).unary(midnightOf)(r)
+		s, body := returns(result, IntParam, IntParam, IntParam, IntParam, IntParam, Parameter{types.Decimal(16, 6)}), makeTimestamp
+		if len(r.Args) >= fewest && len(r.Args) <= 3 {
+			s, body = returns(result, DateParam, Parameter{types.Time}).optional(nil), joinDateAndTime
+			for i, kind := range []types.Kind{types.DateKind, types.TimeKind, types.StringKind} {
+				s = s.resolving(exactly(i, []string{"DATE", "TIME", "STRING"}[i], func(t types.Type) bool { return t.Kind == kind }))
+			}
 		}
-		return s.rows(makeTimestamp)(r)
+		if !strings.HasSuffix(r.Name, "_ntz") {
+			s.params, s.defaults, s.fails = append(s.params, StringParam), append(s.defaults, nil), true
+		}
+		return s.orRejects().trying(try).rows(body)(r)
+	}
+}
+
+// timestampIn sets a row to a wall-clock time in the zone that the call may have as the given argument.
+func (r *runner) timestampIn(zoneArg, row int, date int32, clock int64) (fits bool) {
+	out, zone := r.Out.Values[int64](), r.zone
+	if len(r.Args) > zoneArg {
+		zone = r.zoneNamed(0, r.stringAt(zoneArg, row))
+	}
+	if out[row], fits = civil.Join(date, clock); r.Out.Type.Kind == types.TimestampKind {
+		out[row], fits = zone.Join(date, clock)
+	}
+	return fits
+}
+
+func joinDateAndTime(r *runner, row int) {
+	if !r.timestampIn(2, row, int32(r.intAt(0, row)), r.intOr(1, row, 0)/1000) {
+		r.tooLarge[bool](sqlerr.ArithmeticOverflow)
 	}
 }
 
 func makeTimestamp(r *runner, row int) {
-	zone := r.zone
-	if len(r.Args) > 6 {
-		zone = r.zoneNamed(0, r.stringAt(6, row))
-	}
 	date := makeDate(r, int32(r.intAt(0, row)), int32(r.intAt(1, row)), int32(r.intAt(2, row)))
 	hour, minute, micros := r.intAt(3, row), r.intAt(4, row), r.intAt(5, row)
-	clock := hour*civil.Hour + minute*civil.Minute + micros
-	result, fits := civil.Join(date, clock)
-	if r.Out.Type.Kind == types.TimestampKind {
-		result, fits = zone.Join(date, clock)
-	}
-	switch {
+	switch fits := r.timestampIn(6, row, date, hour*civil.Hour+minute*civil.Minute+micros); {
 	case r.stopped:
 	case micros > civil.Minute && micros < civil.Minute+civil.Second:
 		r.reject[bool](sqlerr.InvalidSecondOfLeap, "Second 60 cannot have a fraction.")
 	case uint64(hour) > 23 || uint64(minute) > 59 || uint64(micros) > civil.Minute || !fits:
 		r.reject[bool](sqlerr.DatetimeFieldRange, "There is no timestamp with hour %d, minute %d and second %s on that date.", hour, minute, r.shown(5))
 	}
-	r.Out.Values[int64]()[row] = result
 }
 
 // weighted sums the arguments from first on, as far as the call has them, each times its weight.

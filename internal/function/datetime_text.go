@@ -1,9 +1,11 @@
 package function
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 	"github.com/carbidesql/carbide/internal/text"
 	"github.com/carbidesql/carbide/internal/text/civil"
@@ -17,9 +19,11 @@ func init() {
 	const byPattern = ", by a pattern if there is one and otherwise as CAST does."
 	define("to_date", "Reads a date"+byPattern, parsingTo(types.Date, false), Example{"to_date('31.12.2016', 'dd.MM.yyyy')", "2016-12-31"})
 	define("try_to_date", "Is to_date, with NULL for invalid text.", parsingTo(types.Date, true), Example{"try_to_date('x')", "NULL"})
-	define("to_timestamp to_timestamp_ltz", "Reads a timestamp"+byPattern, parsingTo(types.Timestamp, false),
+	define("to_timestamp_ltz", "Is to_timestamp, whatever spark.sql.timestampType says.", parsingTo(types.Timestamp, false),
+		Example{"to_timestamp_ltz('2016-12-31')", "2016-12-31 00:00:00"})
+	define("to_timestamp", "Reads a timestamp"+byPattern, parsingToTimestamp(false),
 		Example{"to_timestamp('5 Jan 2016 3:04 PM +0100', 'd MMM yyyy h:mm a Z')", "2016-01-05 14:04:00"})
-	define("try_to_timestamp", "Is to_timestamp, with NULL for invalid text.", parsingTo(types.Timestamp, true),
+	define("try_to_timestamp", "Is to_timestamp, with NULL for invalid text.", parsingToTimestamp(true),
 		Example{"try_to_timestamp('2016-02-30', 'yyyy-MM-dd')", "NULL"})
 	define("to_timestamp_ntz", "Reads a timestamp without a zone"+byPattern, parsingTo(types.TimestampNTZ, false),
 		Example{"to_timestamp_ntz('20161231', 'yyyyMMdd')", "2016-12-31 00:00:00"})
@@ -57,13 +61,45 @@ func patternAt(arg int, parsing bool) func(*Request, *Scalar) error {
 			bound.MayFail = bound.MayFail || arg < len(r.Args)
 			return nil
 		}
-		_, err := text.CompilePattern(source, parsing)
+		_, err := compilePattern(r.Settings, bound.Result, source, parsing)
+		bound.MayFail = bound.MayFail || r.Settings.TimeParser == conf.CautiousParser
 		return err
 	}
 }
 
 func (r *runner) pattern(source string, parsing bool) (*text.Pattern, error) {
-	return r.state[memo[*text.Pattern]]().get(source, func(source string) (*text.Pattern, error) { return text.CompilePattern(source, parsing) })
+	return r.state[memo[*text.Pattern]]().get(source, func(source string) (*text.Pattern, error) {
+		return compilePattern(r.settings, r.Out.Type, source, parsing)
+	})
+}
+
+// compilePattern follows the session's policy, except for TIMESTAMP_NTZ, which Spark 2 lacked.
+func compilePattern(settings *conf.Settings, result types.Type, source string, parsing bool) (*text.Pattern, error) {
+	if result.Kind != types.TimestampNTZKind {
+		return text.CompilePatternUnder(settings.TimeParser, source, parsing)
+	}
+	pattern, err := text.CompilePattern(source, parsing)
+	if errors.Is(err, sqlerr.PatternChanged) {
+		err = sqlerr.PatternInvalid.New("The datetime pattern '%s' is not valid.", source)
+	}
+	return pattern, err
+}
+
+func parsingToTimestamp(try bool) binder {
+	return func(r *Request) (*Scalar, error) { return parsingTo(r.Settings.TimestampType(), try)(r) }
+}
+
+// onlyOldParserReads is for the policy that wants to hear of text whose meaning has changed since Spark 2.
+func (r *runner) onlyOldParserReads(s, source string) bool {
+	if r.settings.TimeParser != conf.CautiousParser || r.Out.Type.Kind == types.TimestampNTZKind {
+		return false
+	}
+	old, err := text.CompilePatternUnder(conf.LegacyParser, source, true)
+	if err != nil {
+		return false
+	}
+	_, ok := old.Parse(bytesOf(s))
+	return ok
 }
 
 func formatInstant(r *runner, instant int64, source string) string {
@@ -130,8 +166,15 @@ func parseMoments(r *runner, finish func(instant int64) int64) {
 		if !wantsLocal {
 			instant, fits = moment.Instant(r.zone)
 		}
-		if !ok || !fits {
-			return r.reject[int64](sqlerr.CannotParseTimestamp, "'%s' does not match the pattern '%s'. Use `try_to_timestamp` to get NULL instead.",
+		switch {
+		case ok && fits:
+		case r.onlyOldParserReads(texts.at(row), sources.at(row)):
+			return r.fail[int64](sqlerr.OnlyOldParserReads, "Only Spark 2 could read %s by the pattern '%s'. Set spark.sql.legacy.timeParserPolicy to LEGACY or CORRECTED.",
+				r.shown(0), sources.at(row))
+		case r.lenient:
+			return r.null[int64]()
+		default:
+			return r.fail[int64](sqlerr.CannotParseTimestamp, "'%s' does not match the pattern '%s'. Use `try_to_timestamp` to get NULL instead.",
 				texts.at(row), sources.at(row))
 		}
 		return finish(instant)

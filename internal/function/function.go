@@ -38,12 +38,15 @@ const (
 	TryCast        = "try_cast"
 )
 
-// Definition declares a function. Exactly one of the Bind fields is set.
+// Definition declares a function. At most one of the Bind fields is set: the
+// analyzer knows what to make of a function that has neither.
 type Definition struct {
 	Name     string
 	Aliases  []string
 	Doc      string
 	Examples []Example
+	// Parameters is set if arguments can be passed by name.
+	Parameters []NamedParameter
 
 	BindScalar    func(*Request) (*Scalar, error)
 	BindAggregate func(*Request) (*Aggregate, error)
@@ -52,6 +55,13 @@ type Definition struct {
 	// TypeArgument, unless zero, is the place of a constant string that names a type.
 	// A Request has an empty array of that type there.
 	TypeArgument int
+}
+
+// NamedParameter is a parameter that can be given as name => value.
+type NamedParameter struct {
+	Name string
+	// Default has the type and value of an argument that is left out. It is nil if the argument is required.
+	Default *Argument
 }
 
 // Example is an expression for the manual, with its value cast to a string. A test runs each.
@@ -94,6 +104,8 @@ type Scalar struct {
 	// run the call on rows that the query had excluded.
 	MayFail          bool
 	Nondeterministic bool
+	// FreshInEachRow means that equal arguments should still get results of their own, as they do a random salt.
+	FreshInEachRow bool
 	// TakesConstants means that the kernel handles Constant arguments, though
 	// never all at once. Otherwise it sees Flat ones only.
 	TakesConstants bool
@@ -112,6 +124,8 @@ type Call struct {
 	// NULL argument are NULL in it already, and the kernel must not fail on them.
 	// It may refer to the arguments' memory.
 	Out *vector.Vector
+	// Partition is nil where rows are not computed as part of one.
+	Partition *Partition
 }
 
 // Kernel computes a function over whole vectors. It belongs to one worker.

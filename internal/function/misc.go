@@ -16,22 +16,34 @@ func init() {
 	define("raise_error", "Fails the query with a message.",
 		returns(types.Null, StringParam).onNulls().orNull().orError().batch(func(r *runner) {
 			if r.Rows > 0 {
-				r.fail[bool](sqlerr.UserRaised, "%s", r.operand[string](0).at(0))
+				r.raiseForUser(r.operand[string](0).at(0))
 			}
 		}), Example{"if(1 < 2, 'fine', raise_error('broken'))", "fine"})
 	define("assert_true", "Returns NULL if a condition is true, and otherwise fails the query.",
 		returns(types.Null, BooleanParam, StringParam).optional("The condition of `assert_true` is not true.").onNulls().orNull().orError().batch(func(r *runner) {
 			for row, holds := range r.Args[0].Values[bool]() {
 				if r.Args[0].IsNull(row) || !holds {
-					r.fail[bool](sqlerr.UserRaised, "%s", r.operand[string](1).at(row))
+					r.raiseForUser(r.operand[string](1).at(row))
 					return
 				}
 			}
 		}), Example{"assert_true(0 < 1)", "NULL"})
-	define("uuid", "Returns a random UUID.", returns(types.String).resolving(func(_ *Request, bound *Scalar) error {
-		bound.Nondeterministic = true
-		return nil
-	}).batch(func(r *runner) { r.produce(func(int) string { return uuid.NewV4().String() }) }), Example{"length(uuid())", "36"})
+	define("uuid", "Returns a random UUID.", returns(types.String).resolving(nondeterministic).batch(func(r *runner) { r.produce(func(int) string { return uuid.NewV4().String() }) }), Example{"length(uuid())", "36"})
+	define("version", "Returns the release of Spark whose answers Carbide gives, and then the word carbide in place of a revision.",
+		constantOf(types.String, SparkVersion+" carbide"), Example{"version() LIKE '4.1.%'", "true"})
+	define("current_user user session_user", "Returns the name of the user that the engine runs as, or $SPARK_USER.",
+		func(r *Request) (*Scalar, error) { return constantOf(types.String, r.Settings.User)(r) }, Example{"current_user() = user", "true"})
+}
+
+// SparkVersion is the release of Spark that Carbide follows.
+const SparkVersion = "4.1.2"
+
+func (r *runner) raiseForUser(message string) {
+	class := sqlerr.UserRaised
+	if r.settings.RaiseErrorWithoutClass {
+		class = sqlerr.UserRaisedWithoutClass
+	}
+	r.fail[bool](class, "%s", message)
 }
 
 // bindDecodeCases binds decode(value, candidate, result, ..., [otherwise]), in which NULL matches NULL.

@@ -55,19 +55,20 @@ func (r *Request) operandType(ofNulls types.Type) (types.Type, error) {
 
 // stage is a strict function run from inside another's kernel.
 type stage struct {
-	kernel Kernel
-	call   Call
+	kernel    Kernel
+	call      Call
+	seesNulls bool
 }
 
 func newStage(account *memory.Account, bound *Scalar) *stage {
-	return &stage{bound.NewKernel(account), Call{Out: vector.New(account, bound.Result)}}
+	return &stage{kernel: bound.NewKernel(account), call: Call{Out: vector.New(account, bound.Result)}}
 }
 
 func (s *stage) run(rows int, args ...*vector.Vector) (*vector.Vector, error) {
 	s.call.Rows, s.call.Args = rows, append(s.call.Args[:0], args...)
 	s.call.Out.Reset(rows)
 	for _, arg := range args {
-		if arg.Nulls() != nil {
+		if arg.Nulls() != nil && !s.seesNulls {
 			addNulls(s.call.Out, arg.Nulls())
 		}
 	}
@@ -96,6 +97,7 @@ func (r *Request) withCasts(inner *Scalar, args []types.Type, result types.Type,
 		}
 		cast := make([]*vector.Vector, len(args))
 		return func(c *Call) (err error) {
+			body.call.Partition, body.seesNulls = c.Partition, !inner.Strict
 			for i, arg := range c.Args {
 				if cast[i], err = casts[i].run(c.Rows, arg); err != nil {
 					return err

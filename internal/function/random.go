@@ -1,20 +1,58 @@
 package function
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"math/rand/v2"
 	"sync/atomic"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 func init() {
-	define("rand random", "Returns a random number from 0 up to 1. With a seed, one thread gives the numbers of Spark's first partition.",
+	define("rand random", "Returns a random number from 0 up to 1. With a seed, the numbers are the same on every run over the same input.",
 		bindRandom((*xorShift).uniform), Example{"rand(0)", "0.7604953758285915"})
 	define("randn", "Returns a random number from the standard normal distribution. A seed works as for rand.",
 		bindRandom((*xorShift).normal), Example{"randn(0)", "1.6034991609278433"})
+	define("uniform", "Returns a random number between two constants, of their type. A seed may follow.", bindUniform, Example{"uniform(0, 100, 1)", "63"})
+	define("randstr", "Returns so many random letters and digits. A seed may follow.", bindRandomString, Example{"randstr(3, 0)", "ceV"})
+}
+
+// seedAt returns the seed that a call has as the given argument, or else a random one.
+func (r *Request) seedAt(i int, notConstant *sqlerr.Class) (int64, error) {
+	switch kind := r.kindOf(i); {
+	case i >= len(r.Args):
+		return rand.Int64(), nil
+	case !r.Args[i].Constant:
+		return 0, notConstant.New("The seed of `%s` must be a constant.", r.Name)
+	case kind != types.IntKind && kind != types.LongKind && kind != types.NullKind:
+		return 0, r.WrongType(i, "INT or BIGINT")
+	}
+	return integerOf(r.Args[i].Value), nil
+}
+
+// drawing binds a body that draws from a generator, which each partition seeds afresh.
+func (r *Request) drawing(result types.Type, seed int64, body func(*runner, *xorShift)) *Scalar {
+	var args []types.Type
+	for _, arg := range r.Args {
+		args = append(args, arg.Type)
+	}
+	// Outside a partition each worker takes the place of one, so that no two draw the same numbers.
+	var workers atomic.Int64
+	bound := returns(result).onNulls().bindOn(r, func(r *runner) {
+		generator, entered := r.perPartition[xorShift]()
+		if entered && r.Partition != nil {
+			generator.seed(seed + int64(r.Partition.Number))
+		} else if entered {
+			generator.seed(seed + workers.Add(1) - 1)
+		}
+		body(r, generator)
+	}, args...)
+	bound.Nondeterministic = true
+	return bound
 }
 
 func bindRandom(next func(*xorShift) float64) binder {
@@ -22,45 +60,94 @@ func bindRandom(next func(*xorShift) float64) binder {
 		if err := r.CheckCount(0, 1); err != nil {
 			return nil, err
 		}
-		seed, args := rand.Int64(), []types.Type(nil)
-		if len(r.Args) == 1 {
-			if kind := r.kindOf(0); !r.Args[0].Constant {
-				return nil, sqlerr.SeedNotConstant.New("The seed of `%s` must be a constant.", r.Name)
-			} else if kind != types.IntKind && kind != types.LongKind && kind != types.NullKind {
-				return nil, r.WrongType(0, "INT or BIGINT")
-			}
-			seed, args = integerOf(r.Args[0].Value), []types.Type{r.Args[0].Type}
-		}
-		// Each worker takes the place of a partition, so that no two draw the same numbers.
-		var workers atomic.Int64
-		bound := returns(types.Double).onNulls().bindOn(r, func(r *runner) {
-			generator := r.state[xorShift]()
-			if !generator.seeded {
-				generator.seed(seed + workers.Add(1) - 1)
-			}
-			out := r.Out.Values[float64]()
-			for i := range out {
-				out[i] = next(generator)
-			}
-		}, args...)
-		bound.Nondeterministic = true
-		return bound, nil
+		seed, err := r.seedAt(0, sqlerr.SeedNotConstant)
+		return r.drawing(types.Double, seed, drawDoubles(next)), err
 	}
+}
+
+func drawDoubles(next func(*xorShift) float64) func(*runner, *xorShift) {
+	return func(r *runner, generator *xorShift) {
+		out := r.Out.Values[float64]()
+		for i := range out {
+			out[i] = next(generator)
+		}
+	}
+}
+
+func bindUniform(r *Request) (*Scalar, error) {
+	if err := r.CheckCount(2, 3); err != nil {
+		return nil, err
+	}
+	var bounds [2]float64
+	for i := range bounds {
+		if !r.Args[i].Type.Numeric() && r.kindOf(i) != types.NullKind {
+			return nil, r.WrongType(i, "a number")
+		}
+		err := r.CheckConstant(i)
+		if err == nil {
+			bounds[i], err = r.constantAs[float64](i, types.Double)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	seed, err := r.seedAt(2, sqlerr.NonFoldableInput)
+	if err != nil {
+		return nil, err
+	}
+	result := r.Args[0].Type
+	if other := r.Args[1].Type; other.Kind > result.Kind || other.Kind == result.Kind && other.Precision > result.Precision {
+		result = other
+	}
+	if r.kindOf(0) == types.NullKind || r.kindOf(1) == types.NullKind {
+		result = types.Double
+	}
+	if r.Args[0].Value == nil || r.Args[1].Value == nil {
+		return returns(result, AnyParam).variadic().orNull().batch(alwaysNull.run)(r)
+	}
+	bound := r.drawing(types.Double, seed, drawDoubles(func(g *xorShift) float64 { return bounds[0] + float64((bounds[1]-bounds[0])*g.uniform()) }))
+	return r.withCasts(bound, bound.Args, result, false)
+}
+
+func bindRandomString(r *Request) (*Scalar, error) {
+	const alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	if err := r.CheckCount(1, 2); err != nil {
+		return nil, err
+	}
+	_, wrongType := r.Coerce(0, IntParam)
+	seed, wrongSeed := r.seedAt(1, sqlerr.NonFoldableInput)
+	length, wrongLength := r.constantAs[int32](0, types.Int)
+	if err := cmp.Or(wrongType, r.CheckConstant(0), wrongSeed, wrongLength); err != nil {
+		return nil, err
+	}
+	if length < 0 {
+		return nil, sqlerr.InvalidParameterSize.New("The length of `randstr` cannot be negative, but is %d.", length)
+	}
+	return r.drawing(types.String, seed, func(r *runner, generator *xorShift) {
+		r.produce(func(int) vector.View {
+			b := r.room(int(length))
+			for range cap(b) {
+				digit := int32(generator.bits(32)) % int32(len(alphabet))
+				b = append(b, alphabet[max(digit, -digit)])
+			}
+			return vector.ViewOf(b)
+		})
+	}), nil
 }
 
 // xorShift is Marsaglia's generator with the shifts, the seeding and the way of
 // making doubles that give Spark's sequences.
 type xorShift struct {
-	state            uint64
-	spare            float64
-	seeded, hasSpare bool
+	state    uint64
+	spare    float64
+	hasSpare bool
 }
 
 func (g *xorShift) seed(seed int64) {
 	const firstSeed = 0x3c074a61
 	bigEndian := bits.ReverseBytes64(uint64(seed))
 	low := murmurWord(bigEndian, firstSeed)
-	g.state, g.seeded = uint64(murmurWord(bigEndian, low))<<32|uint64(low), true
+	g.state = uint64(murmurWord(bigEndian, low))<<32 | uint64(low)
 }
 
 // murmurWord is the 32-bit MurmurHash3 of eight little-endian bytes.

@@ -5,7 +5,9 @@ import (
 	"math"
 	"strings"
 
+	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -33,6 +35,9 @@ func (r *Request) CheckCount(fewest, most int) error {
 func (r *Request) Coerce(i int, accepted Parameter) (types.Type, error) {
 	if t, ok := ImplicitCast(r.Settings, r.Args[i].Type, accepted); ok {
 		return t, nil
+	}
+	if r.kindOf(i) == types.TimeKind && len(accepted) == len(AnyTimestampParam) && isDatetime(accepted[0]) {
+		return types.Null, errTimeType
 	}
 	names := make([]string, len(accepted))
 	for n, t := range accepted {
@@ -68,4 +73,25 @@ func (r *Request) constantString(i int) (string, bool) {
 	}
 	s, ok := r.Args[i].Value.(string)
 	return s, ok
+}
+
+// constantBudget bounds the memory of constantAs.
+const constantBudget = 1 << 26
+
+// constantAs returns the constant argument i cast to a type, whose Value is a T. NULL is the zero T.
+func (r *Request) constantAs[T any](i int, t types.Type) (value T, err error) {
+	cast, err := BindCast(r.Args[i].Type, t, false, r.Settings)
+	if err != nil || r.Args[i].Value == nil {
+		return value, err
+	}
+	defer sqlerr.Recover(&err)
+	account := memory.NewArbiter(constantBudget).Open("a constant argument")
+	defer account.Close()
+	in := vector.New(account, r.Args[i].Type)
+	in.AppendValue(r.Args[i].Value)
+	out, err := newStage(account, cast).run(1, in)
+	if err == nil {
+		value, _ = out.Get(0).(T)
+	}
+	return value, err
 }

@@ -61,8 +61,8 @@ func bindRound(mode rounding) binder {
 			if err := r.CheckConstant(1); err != nil {
 				return nil, err
 			}
-			if digits := r.Args[1].Type; !digits.Integral() && digits.Kind != types.NullKind {
-				return nil, r.WrongType(1, "INT")
+			if r.Args[1].Value, err = r.constantAs[int32](1, types.Int); err != nil {
+				return nil, err
 			}
 			args = append(args, types.Int)
 		}

@@ -67,8 +67,8 @@ func (r *Request) allOfKind(first int, kind types.Kind) bool {
 }
 
 // stringOrBinary returns BINARY if all the arguments from first on are, and otherwise STRING.
-func (r *Request) stringOrBinary(first int) types.Type {
-	if r.allOfKind(first, types.BinaryKind) {
+func (r *Request) stringOrBinary(first int, alwaysString bool) types.Type {
+	if !alwaysString && r.allOfKind(first, types.BinaryKind) {
 		return types.Binary
 	}
 	return types.String
@@ -81,7 +81,7 @@ func bindConcat(r *Request) (*Scalar, error) {
 		}
 		return signature{params: []Parameter{AnyParam}}.variadic().resolving(resolveConcatenation).appending(concatenateElements)(r)
 	}
-	t := r.stringOrBinary(0)
+	t := r.stringOrBinary(0, r.Settings.ConcatBinaryAsString)
 	s := returns(t, Parameter{t}).variadic()
 	s.takesConstant = true
 	return s.batch(func(r *runner) {
@@ -124,7 +124,7 @@ func concatWithSeparator(r *runner) {
 }
 
 func bindElt(r *Request) (*Scalar, error) {
-	t := r.stringOrBinary(1)
+	t := r.stringOrBinary(1, r.Settings.EltOutputAsString)
 	return returns(t, IntParam, Parameter{t}, Parameter{t}).variadic().onNulls().orNull().orRejects().batch(func(r *runner) {
 		addNulls(r.Out, r.Args[0].Nulls())
 		r.unary(func(r *runner, n int32) piece {

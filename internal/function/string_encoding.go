@@ -4,12 +4,14 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -53,11 +55,6 @@ func init() {
 		}
 		return returns(types.String, BinaryParam, StringParam).orError().binary(decodeString)(r)
 	}, Example{"decode(X'E9', 'iso-8859-1')", "é"}, Example{"decode(2, 1, 'one', 2, 'two', 'many')", "two"})
-	define("url_encode", "Escapes a string for a URL's query.", returns(types.String, StringParam).unary(func(_ *runner, s string) string {
-		return formEscapes.Replace(url.QueryEscape(validUTF8(s)))
-	}), Example{"url_encode('a b*~/é')", "a+b*%7E%2F%C3%A9"})
-	define("url_decode", "Undoes url_encode.", urlDecoding(false), Example{"url_decode('a+b%2F')", "a b/"})
-	define("try_url_decode", "Is url_decode, with NULL for invalid text.", urlDecoding(true), Example{"try_url_decode('%')", "NULL"})
 
 	define("is_valid_utf8", "Returns whether a string is valid UTF-8.",
 		returns(types.Boolean, StringParam).unary(func(_ *runner, s string) bool { return utf8.ValidString(s) }), Example{"is_valid_utf8(X'80')", "false"})
@@ -90,32 +87,10 @@ func validating(try bool) binder {
 	})
 }
 
-var formEscapes = strings.NewReplacer("%2A", "*", "~", "%7E")
-
-func urlDecoding(try bool) binder {
-	return returns(types.String, StringParam).orErrorUnless(try).unary(func(r *runner, s string) string {
-		decoded, err := url.QueryUnescape(s)
-		if err != nil {
-			return r.failUnless[string](try, sqlerr.InvalidURL, "%s has a malformed escape.")
-		}
-		return validUTF8(decoded)
-	})
-}
-
-func hexOfBytes(r *runner, s string) string {
-	b := r.scratch()
-	for _, c := range bytesOf(s) {
-		b = append(b, text.UpperHex[c>>4], text.UpperHex[c&15])
-	}
-	return r.built(b)
-}
+func hexOfBytes(r *runner, s string) string { return r.built(text.AppendHex(r.scratch(), bytesOf(s))) }
 
 func hexOfNumber(r *runner, x int64) string {
-	b := strconv.AppendUint(r.scratch(), uint64(x), 16)
-	for i, c := range b {
-		b[i] = byte(flipLetters(uint64(c), 'a'))
-	}
-	return r.built(b)
+	return r.built(upperDigits(strconv.AppendUint(r.scratch(), uint64(x), 16)))
 }
 
 func appendUnhex(dst []byte, s string) ([]byte, bool) {
@@ -128,6 +103,9 @@ func appendUnhex(dst []byte, s string) ([]byte, bool) {
 
 func toBase64(r *runner, s string) string {
 	b := r.scratch()
+	if r.settings.UnchunkedBase64 {
+		return r.built(base64.StdEncoding.AppendEncode(b, bytesOf(s)))
+	}
 	for line := range slices.Chunk(bytesOf(s), 57) {
 		if len(b) > 0 {
 			b = append(b, "\r\n"...)
@@ -190,6 +168,8 @@ type charset struct {
 	largest rune
 	little  bool
 	marked  bool // it may start with a byte order mark
+	// other is set for a character set beyond the standard ones.
+	other encoding.Encoding
 }
 
 var charsets = map[string]charset{
@@ -203,6 +183,9 @@ const byteOrderMark = 0xfeff
 func (r *runner) charset(name string) charset {
 	set, err := r.state[memo[charset]]().get(name, func(name string) (charset, error) {
 		set, ok := charsets[strings.ToLower(name)]
+		if !ok && r.settings.AnyCharset {
+			set, ok = anyCharset(name)
+		}
 		if !ok {
 			return set, sqlerr.InvalidCharset.New("'%s' is not one of US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE and UTF-32.", name)
 		}
@@ -212,6 +195,36 @@ func (r *runner) charset(name string) charset {
 		r.raise[bool](err)
 	}
 	return set
+}
+
+// anyCharset finds a character set by one of the names that IANA or Java give it.
+func anyCharset(name string) (charset, bool) {
+	name = strings.NewReplacer("utf8", "utf-8", "utf16", "utf-16", "utf32", "utf-32", "cp125", "windows-125", "sjis", "shift_jis").Replace(strings.ToLower(name))
+	if name == "ascii" {
+		name = "us-ascii"
+	}
+	if set, ok := charsets[name]; ok {
+		return set, true
+	}
+	other, _ := ianaindex.IANA.Encoding(name)
+	return charset{other: other}, other != nil
+}
+
+func (r *runner) encodeOther(other encoding.Encoding, s, name string) string {
+	encoder := other.NewEncoder()
+	if r.settings.ReplaceBadCharacters {
+		s = strings.Map(func(c rune) rune {
+			if _, err := encoder.String(string(c)); err != nil {
+				return '?'
+			}
+			return c
+		}, s)
+	}
+	encoded, err := encoder.String(s)
+	if err != nil {
+		return r.fail[string](sqlerr.MalformedCharacters, "%s has characters that %s lacks.", r.shown(0), name)
+	}
+	return encoded
 }
 
 func (c charset) appendUnit(dst []byte, unit rune) []byte {
@@ -240,14 +253,18 @@ func (c charset) cutUnit(s string) (unit rune, rest string) {
 
 func encodeString(r *runner, s, name string) string {
 	set, b := r.charset(name), r.scratch()
-	if s = validUTF8(s); set.unit == 0 || s == "" {
+	if s = validUTF8(s); set.other != nil {
+		return r.encodeOther(set.other, s, name)
+	} else if set.unit == 0 || s == "" {
 		return s
 	}
 	if set.marked && set.unit == 2 {
 		b = set.appendUnit(b, byteOrderMark)
 	}
 	for _, c := range s {
-		if c > set.largest {
+		if c > set.largest && r.settings.ReplaceBadCharacters {
+			c = '?'
+		} else if c > set.largest {
 			return r.fail[string](sqlerr.MalformedCharacters, "%s has no character %q.", name, c)
 		}
 		if set.unit == 2 && c > 0xffff {
@@ -262,8 +279,13 @@ func encodeString(r *runner, s, name string) string {
 
 func decodeString(r *runner, s, name string) string {
 	set, b := r.charset(name), r.scratch()
-	if set.unit == 0 && utf8.ValidString(s) {
-		return s
+	if set.other != nil {
+		decoded, err := set.other.NewDecoder().String(s)
+		if err == nil && (r.settings.ReplaceBadCharacters || !strings.ContainsRune(decoded, utf8.RuneError)) {
+			return decoded
+		}
+	} else if set.unit == 0 && (r.settings.ReplaceBadCharacters || utf8.ValidString(s)) {
+		return validUTF8(s)
 	}
 	for _, little := range []bool{false, true} {
 		if first, rest := (charset{unit: set.unit, little: little}).cutUnit(s); set.marked && first == byteOrderMark {
@@ -278,7 +300,9 @@ func decodeString(r *runner, s, name string) string {
 				c = utf16.DecodeRune(c, low)
 			}
 		}
-		if set.unit == 0 || c > set.largest || !utf8.ValidRune(c) {
+		if bad := set.unit == 0 || c > set.largest || !utf8.ValidRune(c); bad && r.settings.ReplaceBadCharacters && set.unit > 0 {
+			c = utf8.RuneError
+		} else if bad {
 			return r.fail[string](sqlerr.MalformedCharacters, "%s is not valid %s.", r.shown(0), name)
 		}
 		b = utf8.AppendRune(b, c)

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -21,13 +20,6 @@ func init() {
 			addNulls(r.Out, r.Args[0].Nulls())
 			r.unary(formatString)
 		}), Example{"format_string('%-4s|%05d|%,.2f|%1$S|%x', 'ab', -42, 1234.565D, 255)", "ab  |-0042|1,234.57|AB|ff"})
-	define("format_number", "Prints a number with commas, rounded half to even to some digits after the point.",
-		returns(types.String, NumericParam, IntParam).orNull().resolving(func(r *Request, _ *Scalar) error {
-			if r.kindOf(1) == types.StringKind {
-				return sqlerr.Unsupported.New("`format_number` with a pattern is not supported. Give the number of digits.")
-			}
-			return nil
-		}).batch(formatNumbers), Example{"format_number(12332.123456, 4)", "12,332.1235"})
 }
 
 func checkFormat(r *Request, bound *Scalar) error {
@@ -215,45 +207,4 @@ func appendGrouped(dst, number []byte) []byte {
 		dst = append(dst, c)
 	}
 	return append(dst, number[len(whole):]...)
-}
-
-func formatNumbers(r *runner) {
-	const mostDigits = 340
-	v, digits := r.Args[0], r.Args[1].Values[int32]()
-	var exact operand[decimal.Int128]
-	if !v.Type.Floating() {
-		exact = r.operand[decimal.Int128](0)
-	}
-	r.produce(func(row int) string {
-		var buffer [64]byte
-		plain, count := buffer[:0], min(int(digits[row]), mostDigits)
-		switch {
-		case count < 0:
-			return r.null[string]()
-		case !v.Type.Floating():
-			plain = appendHalfEven(plain, exact.at(row), v.Type.Scale, count)
-		case math.IsInf(floatAt(v, row), 0):
-			return "-∞"[vector.Bit(floatAt(v, row) > 0):]
-		default:
-			plain = strconv.AppendFloat(plain, floatAt(v, row), 'f', count, 64)
-		}
-		return r.built(appendGrouped(r.scratch(), plain))
-	})
-}
-
-func appendHalfEven(dst []byte, x decimal.Int128, scale, digits int) []byte {
-	if x.Hi < 0 {
-		dst, x = append(dst, '-'), x.Neg()
-	}
-	if digits < scale {
-		whole, rest, _ := decimal.DivideWhole(x, 0, decimal.Pow10[scale-digits], 0)
-		if order := rest.Compare(decimal.Pow10[scale-digits].Sub(rest)); order > 0 || order == 0 && whole.Lo&1 == 1 {
-			whole = whole.Add(decimal.From64(1))
-		}
-		x, scale = whole, digits
-	}
-	if dst = text.AppendDecimal(dst, x, scale); scale == 0 && digits > 0 {
-		dst = append(dst, '.')
-	}
-	return append(dst, strings.Repeat("0", digits-scale)...)
 }

@@ -49,6 +49,10 @@ func init() {
 		returns(types.String, StringParam, StringParam, StringParam, StringParam, StringParam).optional("X", "x", "n", "").
 			onNulls().orNull().resolving(checkMasks).batch(maskCharacters),
 		Example{"mask('AbCD123-@$#')", "XxXXnnn-@$#"}, Example{"mask('Ab1-', NULL, 'q', 'd', 'o')", "Aqdo"})
+	optional := func(name string, mask vector.Value) NamedParameter {
+		return NamedParameter{name, &Argument{Type: types.String, Value: mask}}
+	}
+	Lookup("mask").Parameters = []NamedParameter{{Name: "str"}, optional("upperChar", "X"), optional("lowerChar", "x"), optional("digitChar", "n"), optional("otherChar", nil)}
 }
 
 func stringLengths(r *runner) {

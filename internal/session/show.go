@@ -15,6 +15,7 @@ const maxTableBytes = 256 << 20
 func (q *Query) Table(ctx context.Context, rows int) (render.Table, error) {
 	table := render.NewTable(q.Schema())
 	formatter, size := render.NewFormatter(q.settings.TimeZone), 0
+	formatter.Binary, formatter.Bracketed = q.settings.BinaryStyle, q.settings.BracketedNestedStrings
 	_, err := q.Limit(int64(rows)+1).Run(ctx, func(batch *vector.Batch) error {
 		for row := range batch.Len {
 			if table.More = len(table.Rows) == rows; table.More {

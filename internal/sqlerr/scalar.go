@@ -21,6 +21,8 @@ var (
 	PatternIllegalLetter = &Class{"INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER", "22007", IllegalArgument}
 	PatternTooLong       = &Class{"INVALID_DATETIME_PATTERN.LENGTH", "22007", IllegalArgument}
 	PatternChanged       = &Class{"INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION", "42K0B", Runtime}
+	PatternWeekBased     = &Class{"INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN", "42K0B", Runtime}
+	OnlyOldParserReads   = &Class{"INCONSISTENT_BEHAVIOR_CROSS_VERSION.PARSE_DATETIME_BY_NEW_PARSER", "42K0B", Runtime}
 	CannotParseTimestamp = &Class{"CANNOT_PARSE_TIMESTAMP", "22007", DateTime}
 	InvalidExtractField  = &Class{"INVALID_EXTRACT_FIELD", "42601", Analysis}
 	InvalidTimeZone      = &Class{"INVALID_TIMEZONE", "22009", DateTime}
@@ -55,21 +57,35 @@ var (
 
 // Classes that other scalar functions raise.
 var (
-	InvalidParameter    = &Class{"INVALID_PARAMETER_VALUE", "22023", IllegalArgument}
-	InvalidRegexp       = &Class{"INVALID_PARAMETER_VALUE.PATTERN", "22023", Runtime}
-	InvalidRegexpGroup  = &Class{"INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX", "22023", Runtime}
-	InvalidReplacement  = &Class{"INVALID_REGEXP_REPLACE", "22023", Runtime}
-	InvalidCharset      = &Class{"INVALID_PARAMETER_VALUE.CHARSET", "22023", IllegalArgument}
-	FormatIndexZero     = &Class{"INVALID_PARAMETER_VALUE.ZERO_INDEX", "22023", Analysis}
-	MalformedCharacters = &Class{"MALFORMED_CHARACTER_CODING", "22000", Runtime}
-	InvalidURL          = &Class{"CANNOT_DECODE_URL", "22546", IllegalArgument}
-	InvalidUTF8         = &Class{"INVALID_UTF8_STRING", "22029", IllegalArgument}
-	InvalidConversion   = &Class{"CONVERSION_INVALID_INPUT", "22018", IllegalArgument}
-	InvalidArgument     = &Class{"DATATYPE_MISMATCH.INVALID_ARG_VALUE", "42K09", Analysis}
-	NotOneCharacter     = &Class{"DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE", "42K09", Analysis}
-	HashOfMap           = &Class{"DATATYPE_MISMATCH.HASH_MAP_TYPE", "42K09", Analysis}
-	InvalidJSONSchema   = &Class{"DATATYPE_MISMATCH.INVALID_JSON_SCHEMA", "42K09", Analysis}
-	OptionsNotAMap      = &Class{"INVALID_OPTIONS.NON_MAP_FUNCTION", "42K06", Analysis}
-	OptionsNotStrings   = &Class{"INVALID_OPTIONS.NON_STRING_TYPE", "42K06", Analysis}
-	UserRaised          = &Class{"USER_RAISED_EXCEPTION", "P0001", Runtime}
+	InvalidParameter       = &Class{"INVALID_PARAMETER_VALUE", "22023", IllegalArgument}
+	InvalidRegexp          = &Class{"INVALID_PARAMETER_VALUE.PATTERN", "22023", Runtime}
+	InvalidRegexpGroup     = &Class{"INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX", "22023", Runtime}
+	InvalidReplacement     = &Class{"INVALID_REGEXP_REPLACE", "22023", Runtime}
+	InvalidCharset         = &Class{"INVALID_PARAMETER_VALUE.CHARSET", "22023", IllegalArgument}
+	FormatIndexZero        = &Class{"INVALID_PARAMETER_VALUE.ZERO_INDEX", "22023", Analysis}
+	MalformedCharacters    = &Class{"MALFORMED_CHARACTER_CODING", "22000", Runtime}
+	InvalidURL             = &Class{"CANNOT_DECODE_URL", "22546", IllegalArgument}
+	MalformedURL           = &Class{"INVALID_URL", "22P02", IllegalArgument}
+	UserRaisedWithoutClass = &Class{"_LEGACY_ERROR_USER_RAISED_EXCEPTION", "P0001", Runtime}
+	InvalidUTF8            = &Class{"INVALID_UTF8_STRING", "22029", IllegalArgument}
+	InvalidConversion      = &Class{"CONVERSION_INVALID_INPUT", "22018", IllegalArgument}
+	InvalidArgument        = &Class{"DATATYPE_MISMATCH.INVALID_ARG_VALUE", "42K09", Analysis}
+	NotOneCharacter        = &Class{"DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE", "42K09", Analysis}
+	HashOfMap              = &Class{"DATATYPE_MISMATCH.HASH_MAP_TYPE", "42K09", Analysis}
+	InvalidJSONSchema      = &Class{"DATATYPE_MISMATCH.INVALID_JSON_SCHEMA", "42K09", Analysis}
+	OptionsNotAMap         = &Class{"INVALID_OPTIONS.NON_MAP_FUNCTION", "42K06", Analysis}
+	OptionsNotStrings      = &Class{"INVALID_OPTIONS.NON_STRING_TYPE", "42K06", Analysis}
+	UserRaised             = &Class{"USER_RAISED_EXCEPTION", "P0001", Runtime}
+)
+
+// Classes of calls that are checked before any row is read.
+var (
+	UnsupportedTimeType        = &Class{"UNSUPPORTED_TIME_TYPE", "0A000", Analysis}
+	DaysNotAnInteger           = &Class{"SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", "22023", Analysis}
+	ScaleAbovePrecision        = &Class{"_LEGACY_ERROR_TEMP_1228", "42000", Parse}
+	NamedArgumentsNotSupported = &Class{"NAMED_PARAMETERS_NOT_SUPPORTED", "4274K", Analysis}
+	MissingNamedArgument       = &Class{"REQUIRED_PARAMETER_NOT_FOUND", "4274K", Analysis}
+	PositionalAfterNamed       = &Class{"UNEXPECTED_POSITIONAL_ARGUMENT", "4274K", Analysis}
+	ArgumentByPlaceAndName     = &Class{"DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.BOTH_POSITIONAL_AND_NAMED", "4274K", Analysis}
+	ArgumentNamedTwice         = &Class{"DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE", "4274K", Analysis}
 )

@@ -34,10 +34,11 @@ func (s *scanner) date(yearDigits int) (days int32, whole bool) {
 
 // Moment is a timestamp as it was written.
 type Moment struct {
-	Days     int32
-	Clock    int64          // microseconds since midnight
-	Zone     *time.Location // nil unless the text names one
-	TimeOnly bool           // the text has no date, and Days is 0
+	Days      int32
+	Clock     int64          // microseconds since midnight
+	Zone      *time.Location // nil unless the text names one
+	TimeOnly  bool           // the text has no date, and Days is 0
+	mustExist bool           // a time that the zone's clocks skip is not valid
 }
 
 // ParseMoment accepts a date, then perhaps a space or T and h[:m[:s[.fraction][zone]]],
@@ -79,7 +80,30 @@ func (m Moment) Instant(zone *civil.Zone) (int64, bool) {
 	if m.TimeOnly {
 		m.Days, _ = zone.Split(time.Now().UnixMicro())
 	}
-	return zone.Join(m.Days, m.Clock)
+	instant, fits := zone.Join(m.Days, m.Clock)
+	if m.mustExist {
+		_, clock := zone.Split(instant)
+		fits = fits && clock == m.Clock
+	}
+	return instant, fits
+}
+
+// ParseTime accepts h:m[:s[.fraction]], perhaps with AM or PM, and returns the microseconds since midnight.
+func ParseTime(b []byte) (int64, bool) {
+	b = Trim(b)
+	suffix := b[max(len(b)-2, 0):]
+	halfDay := isOneOf(suffix, halfDayNames...)
+	if halfDay {
+		b = b[:len(b)-2]
+	}
+	m, ok := ParseMoment(b)
+	if halfDay {
+		ok = ok && m.Clock >= civil.Hour && m.Clock < 13*civil.Hour
+		if m.Clock %= 12 * civil.Hour; isOneOf(suffix, "PM") {
+			m.Clock += 12 * civil.Hour
+		}
+	}
+	return m.Clock, ok && m.TimeOnly && m.Zone == nil
 }
 
 // ParseTimestamp returns the instant that ParseMoment reads.

@@ -10,6 +10,7 @@ import (
 // with Spark's restrictions. It is immutable.
 type Pattern struct {
 	items  []patternItem
+	legacy bool // it is read as Spark 2 read it
 	hasEra bool // years then count from the era, and otherwise have a sign
 }
 
@@ -35,19 +36,15 @@ const legacyLetters = "GyMLDdFEaHkKhmsSzZ"
 func CompilePattern(source string, parsing bool) (*Pattern, error) {
 	p, depth := &Pattern{}, 0
 	for rest := strings.Clone(source); rest != ""; {
-		item, length := patternItem{literal: rest[:1]}, 1
+		item, length := cutPatternItem(rest)
 		switch c := rest[0]; {
-		case c == '\'':
-			item.literal, length = unquotePattern(rest)
 		case c == '[':
 			item, depth = patternItem{letter: c}, depth+1
 		case c == ']':
 			item, depth = patternItem{letter: c}, depth-1
 		case c == '{' || c == '}' || c == '#':
 			length = 0
-		case c|0x20-'a' < 26:
-			length = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
-			item = patternItem{letter: c, count: length}
+		case item.letter != 0:
 			if err := item.check(source, parsing); err != nil {
 				return nil, err
 			}
@@ -68,6 +65,19 @@ func CompilePattern(source string, parsing bool) (*Pattern, error) {
 
 const maxOptionalDepth = 64
 
+// cutPatternItem returns the run of a letter, or the literal text, that s starts with. Its length is 0 if it is malformed.
+func cutPatternItem(s string) (item patternItem, length int) {
+	switch c := s[0]; {
+	case c == '\'':
+		item.literal, length = unquotePattern(s)
+		return item, length
+	case c|0x20-'a' < 26:
+		length = len(s) - len(strings.TrimLeft(s, s[:1]))
+		return patternItem{letter: c, count: length}, length
+	}
+	return patternItem{literal: s[:1]}, 1
+}
+
 // unquotePattern returns the quoted text that s starts with, and its length in s, or 0 if it is not closed.
 func unquotePattern(s string) (literal string, length int) {
 	for i := 1; i < len(s); i++ {
@@ -86,7 +96,9 @@ func unquotePattern(s string) (literal string, length int) {
 func (item patternItem) check(source string, parsing bool) error {
 	among := func(letters string) bool { return strings.IndexByte(letters, item.letter) >= 0 }
 	switch {
-	case among("YWwuec"):
+	case among("ec"):
+		return sqlerr.PatternWeekBased.New("The datetime pattern '%s' has the week-based letter %c. Use `extract` instead.", source, item.letter)
+	case among("YWwu"):
 		return sqlerr.PatternChanged.New("The datetime pattern '%s' has the week-based letter %c. Use `extract` instead.", source, item.letter)
 	case among("ABnNp") || parsing && among("Qq"):
 		return sqlerr.PatternIllegalLetter.New("The datetime pattern '%s' cannot have the letter %c.", source, item.letter)

@@ -43,12 +43,24 @@ type patternReader struct {
 
 // Parse reads a whole text, strictly. Fields that the pattern lacks are those of 1970-01-01 00:00.
 func (p *Pattern) Parse(b []byte) (Moment, bool) {
-	r := patternReader{scanner: scanner{rest: b}}
-	r.values[yearField], r.values[monthField], r.values[dayField] = 1970, 1, 1
+	if p.legacy {
+		return p.parseLegacy(b)
+	}
+	r := newPatternReader(b)
 	if r.section(p.items); r.failed || !r.done() {
 		return Moment{}, false
 	}
-	r.resolveDate(p.hasEra)
+	r.resolve(p.hasEra)
+	return r.moment, !r.failed
+}
+
+func newPatternReader(b []byte) patternReader {
+	return patternReader{scanner: scanner{rest: b}, values: [fieldCount]int{yearField: 1970, monthField: 1, dayField: 1}}
+}
+
+// resolve makes the moment of the fields.
+func (r *patternReader) resolve(hasEra bool) {
+	r.resolveDate(hasEra)
 	if r.present[hourField] {
 		r.set(halfDayField, r.values[hourField]/12)
 		r.set(halfDayHourField, r.values[hourField]%12)
@@ -58,7 +70,6 @@ func (p *Pattern) Parse(b []byte) (Moment, bool) {
 	if r.present[offsetField] {
 		r.moment.Zone = civil.OffsetLocation(r.values[offsetField])
 	}
-	return r.moment, !r.failed
 }
 
 func (r *patternReader) resolveDate(hasEra bool) {
@@ -143,13 +154,17 @@ func (r *patternReader) item(item *patternItem) {
 			r.monthName(item)
 			return
 		}
-		value, spec := r.digits(item), numberFields[item.letter]
-		r.failed = r.failed || value < spec.low || value > spec.high
-		if item.letter == 'k' || item.letter == 'h' {
-			value %= spec.high
-		}
-		r.set(spec.field, value)
+		r.setNumber(item.letter, r.digits(item))
 	}
+}
+
+func (r *patternReader) setNumber(letter byte, value int) {
+	spec := &numberFields[letter]
+	r.failed = r.failed || value < spec.low || value > spec.high
+	if letter == 'k' || letter == 'h' {
+		value %= spec.high
+	}
+	r.set(spec.field, value)
 }
 
 func (r *patternReader) monthName(item *patternItem) {
@@ -213,7 +228,7 @@ func (r *patternReader) offset(o offsetStyle) {
 
 func (r *patternReader) offsetPart(o offsetStyle) (int, bool) {
 	s := scanner{rest: r.rest}
-	if o.colon {
+	if s.failed = o.hoursOnly; o.colon {
 		s.expect(':')
 	}
 	if part := s.number(2, 2); !s.failed && part < 60 {

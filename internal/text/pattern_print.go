@@ -10,6 +10,9 @@ import (
 // Append appends an instant as the zone's wall clock shows it. It fails only
 // when the pattern asks for a zone's name and that is not known.
 func (p *Pattern) Append(dst []byte, instant int64, zone *civil.Zone) (_ []byte, ok bool) {
+	if p.legacy {
+		return p.appendLegacy(dst, instant, zone)
+	}
 	days, clock := zone.Split(instant)
 	year, month, day := civil.Date(days)
 	era, hour := min(max(year, 0), 1), int(clock/civil.Hour)
@@ -42,18 +45,8 @@ func (p *Pattern) Append(dst []byte, instant int64, zone *civil.Zone) (_ []byte,
 			number = civil.DayOfYear(days)
 		case 'F':
 			number = (day-1)%7 + 1
-		case 'H':
-			number = hour
-		case 'k':
-			number = (hour+23)%24 + 1
-		case 'K':
-			number = hour % 12
-		case 'h':
-			number = (hour+11)%12 + 1
-		case 'm':
-			number = int(clock / civil.Minute % 60)
-		case 's':
-			number = int(clock / civil.Second % 60)
+		case 'H', 'k', 'K', 'h', 'm', 's':
+			number = clockNumber(item.letter, clock)
 		case 'S':
 			dst = appendPadded(dst, uint64(clock%civil.Second)*1000/powersOfTen[9-item.count], item.count)
 		case 'V':
@@ -71,6 +64,25 @@ func (p *Pattern) Append(dst []byte, instant int64, zone *civil.Zone) (_ []byte,
 		}
 	}
 	return dst, true
+}
+
+// clockNumber returns the hour, minute or second that a letter stands for, and -1 for any other letter.
+func clockNumber(letter byte, clock int64) int {
+	switch hour := int(clock / civil.Hour); letter {
+	case 'H':
+		return hour
+	case 'k':
+		return (hour+23)%24 + 1
+	case 'K':
+		return hour % 12
+	case 'h':
+		return (hour+11)%12 + 1
+	case 'm':
+		return int(clock / civil.Minute % 60)
+	case 's':
+		return int(clock / civil.Second % 60)
+	}
+	return -1
 }
 
 func (item patternItem) appendYear(dst []byte, year int) []byte {
@@ -133,6 +145,7 @@ type offsetStyle struct {
 	colon           bool
 	optionalMinutes bool
 	seconds         bool
+	hoursOnly       bool
 }
 
 func (item patternItem) offsetStyle() offsetStyle {

@@ -1,12 +1,15 @@
 package text
 
 import (
+	"bytes"
+	"encoding/base64"
 	"strconv"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/variant"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
@@ -17,6 +20,45 @@ type Printer struct {
 	Pretty bool
 	// Scientific gives tiny decimals an exponent, as CAST does with ANSI off.
 	Scientific bool
+	// Binary is how Pretty shows a binary.
+	Binary conf.BinaryStyle
+	// Bracketed puts maps and structs in square brackets and leaves out their NULLs, as Spark 3.0 did.
+	Bracketed bool
+}
+
+// AppendBinary appends a binary in a style.
+func AppendBinary(dst, b []byte, style conf.BinaryStyle) []byte {
+	switch style {
+	case conf.UTF8Style:
+		return append(dst, b...)
+	case conf.Base64Style:
+		return base64.RawStdEncoding.AppendEncode(dst, b)
+	case conf.HexStyle:
+		return AppendHex(dst, b)
+	}
+	dst = append(dst, '[')
+	for i, c := range b {
+		if i > 0 && style == conf.NumberListStyle {
+			dst = append(dst, ',')
+		}
+		if i > 0 {
+			dst = append(dst, ' ')
+		}
+		if style == conf.NumberListStyle {
+			dst = AppendInt(dst, int64(int8(c)))
+		} else {
+			dst = AppendHex(dst, b[i:i+1])
+		}
+	}
+	return append(dst, ']')
+}
+
+// AppendHex appends two hexadecimal digits, in upper case, for each byte.
+func AppendHex(dst, b []byte) []byte {
+	for _, c := range b {
+		dst = append(dst, UpperHex[c>>4], UpperHex[c&15])
+	}
+	return dst
 }
 
 // UpperHex holds the hexadecimal digits in order.
@@ -27,6 +69,9 @@ func (p Printer) Append(dst []byte, v *vector.Vector, row int) []byte {
 	if v.IsNull(row) {
 		if p.Pretty {
 			return append(dst, "NULL"...)
+		}
+		if p.Bracketed {
+			return bytes.TrimSuffix(dst, []byte{' '})
 		}
 		return append(dst, "null"...)
 	}
@@ -47,9 +92,11 @@ func (p Printer) Append(dst []byte, v *vector.Vector, row int) []byte {
 	case types.StringKind, types.BinaryKind:
 		b := v.Values[vector.View]()[row].Bytes()
 		if p.Pretty && v.Type.Kind == types.BinaryKind {
-			return appendHexList(dst, b)
+			return AppendBinary(dst, b, p.Binary)
 		}
 		return append(dst, b...)
+	case types.TimeKind:
+		return appendClock(dst, v.Values[int64]()[row]/1000)
 	case types.DateKind:
 		return AppendDate(dst, v.Values[int32]()[row])
 	case types.TimestampKind:
@@ -65,9 +112,9 @@ func (p Printer) Append(dst []byte, v *vector.Vector, row int) []byte {
 	case types.ArrayKind:
 		return append(p.appendElements(append(dst, '['), v, row), ']')
 	case types.MapKind:
-		return append(p.appendElements(append(dst, '{'), v, row), '}')
+		return append(p.appendElements(append(dst, p.braces()[0]), v, row), p.braces()[1])
 	default:
-		return append(p.appendChildren(append(dst, '{'), v, row, ", "), '}')
+		return append(p.appendChildren(append(dst, p.braces()[0]), v, row, ", "), p.braces()[1])
 	}
 }
 
@@ -92,15 +139,11 @@ func (p Printer) appendChildren(dst []byte, v *vector.Vector, row int, separator
 	return dst
 }
 
-func appendHexList(dst, b []byte) []byte {
-	dst = append(dst, '[')
-	for i, c := range b {
-		if i > 0 {
-			dst = append(dst, ' ')
-		}
-		dst = append(dst, UpperHex[c>>4], UpperHex[c&15])
+func (p Printer) braces() string {
+	if p.Bracketed {
+		return "[]"
 	}
-	return append(dst, ']')
+	return "{}"
 }
 
 func decimalAt(v *vector.Vector, row int) decimal.Int128 {

@@ -65,7 +65,7 @@ var plainTypes = [...]arrow.DataType{
 	types.StringKind: arrow.BinaryTypes.String, types.BinaryKind: arrow.BinaryTypes.Binary,
 	types.DateKind: arrow.FixedWidthTypes.Date32, types.TimestampNTZKind: &arrow.TimestampType{Unit: arrow.Microsecond},
 	types.YearMonthKind: arrow.FixedWidthTypes.MonthInterval, types.DayTimeKind: arrow.FixedWidthTypes.Duration_us,
-	types.CalendarKind: arrow.FixedWidthTypes.MonthDayNanoInterval,
+	types.CalendarKind: arrow.FixedWidthTypes.MonthDayNanoInterval, types.TimeKind: arrow.FixedWidthTypes.Time64ns,
 }
 
 // structFields numbers fields that share a name, as x_0 and x_1, which is what

@@ -31,7 +31,7 @@ type CalendarInterval struct {
 var layouts = [...]Layout{
 	ByteKind: Int8Layout, ShortKind: Int16Layout, IntKind: Int32Layout, LongKind: Int64Layout,
 	DecimalKind: Int64Layout, FloatKind: Float32Layout, DoubleKind: Float64Layout,
-	StringKind: ViewLayout, BinaryKind: ViewLayout,
+	StringKind: ViewLayout, BinaryKind: ViewLayout, TimeKind: Int64Layout,
 	DateKind: Int32Layout, TimestampKind: Int64Layout, TimestampNTZKind: Int64Layout,
 	YearMonthKind: Int32Layout, DayTimeKind: Int64Layout, CalendarKind: CalendarLayout,
 	ArrayKind: SpanLayout, MapKind: SpanLayout, StructKind: StructLayout, VariantKind: StructLayout,

@@ -8,7 +8,7 @@ import (
 var kindNames = [...]string{
 	NullKind: "void", BooleanKind: "boolean", ByteKind: "tinyint", ShortKind: "smallint", IntKind: "int",
 	LongKind: "bigint", DecimalKind: "decimal", FloatKind: "float", DoubleKind: "double",
-	StringKind: "string", BinaryKind: "binary", DateKind: "date", TimestampKind: "timestamp",
+	StringKind: "string", BinaryKind: "binary", TimeKind: "time(6)", DateKind: "date", TimestampKind: "timestamp",
 	TimestampNTZKind: "timestamp_ntz", YearMonthKind: "interval", DayTimeKind: "interval", CalendarKind: "interval",
 	ArrayKind: "array", MapKind: "map", StructKind: "struct", VariantKind: "variant",
 }

@@ -19,6 +19,7 @@ const (
 	DoubleKind
 	StringKind
 	BinaryKind
+	TimeKind         // nanoseconds since midnight
 	DateKind         // days since 1970-01-01
 	TimestampKind    // microseconds since 1970-01-01 00:00 UTC
 	TimestampNTZKind // the same, on a wall clock without a zone
@@ -78,6 +79,7 @@ var (
 	Double       = Type{Kind: DoubleKind}
 	String       = Type{Kind: StringKind}
 	Binary       = Type{Kind: BinaryKind}
+	Time         = Type{Kind: TimeKind}
 	Date         = Type{Kind: DateKind}
 	Timestamp    = Type{Kind: TimestampKind}
 	TimestampNTZ = Type{Kind: TimestampNTZKind}

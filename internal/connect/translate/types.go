@@ -35,6 +35,8 @@ func DataType(t types.Type) *pb.DataType {
 		d.Kind = &pb.DataType_String_{String_: &pb.DataType_String{Collation: binaryCollation}}
 	case types.BinaryKind:
 		d.Kind = &pb.DataType_Binary_{Binary: &pb.DataType_Binary{}}
+	case types.TimeKind:
+		d.Kind = &pb.DataType_Time_{Time: &pb.DataType_Time{Precision: new(int32(6))}}
 	case types.DateKind:
 		d.Kind = &pb.DataType_Date_{Date: &pb.DataType_Date{}}
 	case types.TimestampKind:

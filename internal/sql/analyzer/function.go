@@ -29,6 +29,11 @@ func functionName(call *ast.Call) string {
 func (b *binder) function(call *ast.Call) expr.Expr {
 	name := functionName(call)
 	definition := function.Lookup(name)
+	if arranged := positional(call, definition); arranged != call {
+		result := b.function(arranged)
+		b.spelled[call] = b.spell(arranged)
+		return result
+	}
 	_, windowOnly := windowFunctions[name]
 	switch {
 	case call.Over != nil:
@@ -56,13 +61,14 @@ func (b *binder) function(call *ast.Call) expr.Expr {
 		b.readTypeArgument(call, definition, args)
 		result = b.call(call, name, args...)
 		b.spellByTypes(call, result.(*expr.Call), args)
-		result = b.namedMoment(result)
+		result = b.namedMoment(b.lazyList(result.(*expr.Call)))
 	}
 	rejectModifiers(call, call.Distinct, call.Filter != nil, call.Nulls != ast.DefaultNulls)
 	return result
 }
 
 func failUnknownFunction(call *ast.Call) {
+	check(call, function.Refusal(call.Name))
 	fail(call, sqlerr.UnresolvedRoutine, "No function is named %s.%s", quoteName(call.Name), suggest(call.Name, function.Names()))
 }
 

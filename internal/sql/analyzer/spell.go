@@ -6,10 +6,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/sql/ast"
+	"github.com/carbidesql/carbide/internal/text"
 )
 
 // columnName returns the name that Spark gives a select item without an alias.
@@ -113,6 +115,8 @@ func (a *analyzer) spellLiteral(e expr.Expr) string {
 				return fmt.Sprintf("X'%X'", value)
 			}
 			return value
+		case decimal.Int128:
+			return string(text.AppendDecimalScientific(nil, value, t.Scale))
 		case int32:
 			if t.Kind == types.IntKind {
 				return strconv.Itoa(int(value))
@@ -122,6 +126,9 @@ func (a *analyzer) spellLiteral(e expr.Expr) string {
 	var text string
 	if literal, ok := fold(a.cast(ast.Node{}, e, types.String)).(*expr.Literal); ok {
 		text, _ = literal.Value.(string)
+	}
+	if t.Kind == types.TimeKind {
+		return "TIME '" + text + "'"
 	}
 	if t.Kind >= types.DateKind && t.Kind <= types.TimestampNTZKind || t.Kind == types.CalendarKind {
 		return t.SQL() + " '" + text + "'"

@@ -231,7 +231,10 @@ func numberSize(text string) int {
 }
 
 // unquote returns the value of a string token.
-func unquote(text string) string {
+func unquote(text string) string { return unquoteWith(text, true) }
+
+// unquoteWith is unquote, where two quotes stand for one only if doubled is set, and otherwise for nothing.
+func unquoteWith(text string, doubled bool) string {
 	quote := text[0]
 	if !isQuote(quote) {
 		return text[2 : len(text)-1]
@@ -246,7 +249,9 @@ func unquote(text string) string {
 			i += unescape(&b, text[i+1:])
 			continue
 		}
-		b.WriteByte(text[i])
+		if text[i] != quote || doubled {
+			b.WriteByte(text[i])
+		}
 		if text[i] == quote {
 			i++
 		}

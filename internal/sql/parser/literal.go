@@ -95,7 +95,16 @@ func (p *parser) typedLiteral() ast.Expr {
 	name := p.advance().key
 	written := p.stringLiteral()
 	switch name {
+	case "TIME":
+		clock, ok := text.ParseTime([]byte(written))
+		if !ok {
+			failAt(node.Position, sqlerr.InvalidTypedLiteral, "'%s' is not a time of day.", written)
+		}
+		return &ast.Literal{Node: node, Value: clock * 1000, Type: types.Time}
 	case "DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ":
+		if moment, _ := text.ParseMoment([]byte(written)); name == "TIMESTAMP" && moment.Zone == nil && !moment.TimeOnly {
+			return &ast.TypedLiteral{Node: node, Type: p.options.TimestampType(), Text: written}
+		}
 		return &ast.TypedLiteral{Node: node, Type: plainTypes[name], Text: written}
 	case "X":
 		value, err := hex.DecodeString(strings.Repeat("0", len(written)%2) + written)
@@ -104,7 +113,7 @@ func (p *parser) typedLiteral() ast.Expr {
 		}
 		return &ast.Literal{Node: node, Value: string(value), Type: types.Binary}
 	default:
-		failAt(node.Position, sqlerr.UnsupportedTypedLiteral, "There are no %s literals; use DATE, TIMESTAMP, TIMESTAMP_LTZ, TIMESTAMP_NTZ, INTERVAL or X.", name)
+		failAt(node.Position, sqlerr.UnsupportedTypedLiteral, "There are no %s literals; use DATE, TIME, TIMESTAMP, TIMESTAMP_LTZ, TIMESTAMP_NTZ, INTERVAL or X.", name)
 		return nil
 	}
 }
@@ -126,6 +135,7 @@ func (p *parser) atQuantity(n int) bool {
 		n++
 	}
 	_, isUnit := quantityUnitOf(p.ahead(n + 1).key)
+	isUnit = isUnit || strings.TrimSuffix(p.ahead(n+1).key, "S") == "NANOSECOND"
 	return isUnit && (p.ahead(n).kind == numberToken || p.ahead(n).kind == stringToken)
 }
 
@@ -149,17 +159,40 @@ func (p *parser) interval() ast.Expr {
 			written = negate(written)
 		}
 		if p.ahead(1).key == "TO" {
-			if _, ok := unitOf(p.peek()); !ok || words != nil || value.kind != stringToken {
-				p.fail(sqlerr.InvalidIntervalLiteral, "An interval with TO takes one string, as in INTERVAL '1-2' YEAR TO MONTH.")
-			}
-			return &ast.TypedLiteral{Node: node, Type: p.intervalType(), Text: written}
+			return p.rangeOfUnits(node, written, value.kind == stringToken, words == nil)
+		}
+		if _, ok := quantityUnitOf(p.peek().key); !ok {
+			p.fail(sqlerr.IntervalUnitUnknown, "An interval has no unit finer than MICROSECOND.")
 		}
 		if strings.ContainsFunc(written, unicode.IsLetter) {
-			failAt(value.position, sqlerr.InvalidIntervalLiteral, "'%.60s' is not a number.", written)
+			failAt(value.position, sqlerr.IntervalValueNotANumber, "'%.60s' is not a number.", written)
 		}
 		words = append(words, written, p.advance().key)
 	}
 	return sumQuantities(node, sqlerr.InvalidIntervalLiteral, strings.Join(words, " "))
+}
+
+// rangeOfUnits parses the likes of YEAR TO MONTH, after the value.
+func (p *parser) rangeOfUnits(node ast.Node, written string, quoted, first bool) ast.Expr {
+	const form = "An interval with TO takes one string, as in INTERVAL '1-2' YEAR TO MONTH."
+	_, isUnit := unitOf(p.peek())
+	switch {
+	case !first || p.atQuantity(3):
+		p.fail(sqlerr.IntervalWithSeveralTos, form)
+	case !quoted || !isUnit:
+		p.fail(sqlerr.IntervalValueNotAString, form)
+	}
+	t := p.intervalType()
+	value, outcome := text.ParseInterval([]byte(written), t)
+	switch {
+	case outcome == text.Valid && t.Kind == types.YearMonthKind:
+		return &ast.Literal{Node: node, Value: int32(value), Type: t}
+	case outcome == text.Valid:
+		return &ast.Literal{Node: node, Value: value, Type: t}
+	case outcome == text.TooLarge && t.Kind == types.DayTimeKind:
+		failAt(node.Position, sqlerr.IntervalLiteralRange, "'%.60s' is out of range for %s.", written, t.SQL())
+	}
+	return &ast.TypedLiteral{Node: node, Type: t, Text: written} // which fails as its cast does
 }
 
 func negate(number string) string {
@@ -192,4 +225,19 @@ func sumQuantities(node ast.Node, class *sqlerr.Class, quantities string) ast.Ex
 		failAt(node.Position, sqlerr.IntervalOutOfRange, "'%.100s' is too long for an interval.", quantities)
 	}
 	return &ast.Literal{Node: node, Value: int64(total.Lo), Type: intervalOf(from, to)}
+}
+
+// stringValue returns the text that a string token stands for.
+func (p *parser) stringValue(t *token) string {
+	written := p.source(t)
+	switch quote := written[:1]; {
+	case t.bound != "" || !isQuote(written[0]):
+	case p.options.RawStrings && !p.options.NoDoubledQuotes:
+		return strings.ReplaceAll(written[1:len(written)-1], quote+quote, quote)
+	case p.options.RawStrings:
+		return strings.ReplaceAll(written[1:len(written)-1], quote+quote, "")
+	case p.options.NoDoubledQuotes:
+		return unquoteWith(written, false)
+	}
+	return unquote(written)
 }

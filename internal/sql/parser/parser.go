@@ -299,7 +299,7 @@ func (p *parser) stringLiteral() string {
 	}
 	var b strings.Builder
 	for p.peek().kind == stringToken {
-		b.WriteString(unquote(p.source(p.advance())))
+		b.WriteString(p.stringValue(p.advance()))
 	}
 	return b.String()
 }

@@ -67,19 +67,31 @@ func (p *parser) dataType() types.Type {
 		if p.accept("WITHOUT", "TIME", "ZONE") {
 			return types.TimestampNTZ
 		}
+		if !p.at("(") {
+			return p.options.TimestampType()
+		}
+	case "TIME":
+		failAt(t.position, sqlerr.UnsupportedTimeType, "As in Spark 4.1, the type TIME is for literals only.")
 	case "VARIANT":
 		return types.Variant
-	case "TIME", "GEOMETRY", "GEOGRAPHY":
+	case "GEOMETRY", "GEOGRAPHY":
 		failAt(t.position, sqlerr.Unsupported, "The type %s is not supported.", t.key)
 	}
 	plain, ok := plainTypes[t.key]
 	if !ok || p.at("(") {
 		failAt(t.position, sqlerr.UnknownDataType, "There is no type %s of this form.", p.source(t))
 	}
-	if p.at("COLLATE") {
-		p.refuse("COLLATE")
+	if plain.Kind == types.StringKind {
+		p.collation()
 	}
 	return plain
+}
+
+// collation accepts a COLLATE clause if it names the collation that all strings have.
+func (p *parser) collation() {
+	if p.at("COLLATE") && !p.accept("COLLATE", "UTF8_BINARY") {
+		p.refuse("A collation other than UTF8_BINARY")
+	}
 }
 
 func (p *parser) openType(class *sqlerr.Class, example string) {
@@ -101,7 +113,7 @@ func (p *parser) decimalType() types.Type {
 		p.fail(sqlerr.DecimalLiteralTooLong, "A decimal has at most %d digits, not %d.", decimal.MaxPrecision, precision)
 	}
 	if scale > precision {
-		p.fail(sqlerr.UnknownDataType, "The scale of DECIMAL(%d,%d) is above its precision.", precision, scale)
+		p.fail(sqlerr.ScaleAbovePrecision, "The scale of DECIMAL(%d,%d) is above its precision.", precision, scale)
 	}
 	return types.Decimal(precision, scale)
 }
@@ -140,7 +152,7 @@ func (p *parser) intervalType() types.Type {
 	}
 	to, ok := unitOf(p.peek())
 	if !ok || to <= from || from <= types.Month && to > types.Month {
-		p.fail(sqlerr.InvalidIntervalLiteral, "There is no interval from %s to %s.", from, p.source(p.peek()))
+		p.fail(sqlerr.IntervalUnitsUnordered, "There is no interval from %s to %s.", from, p.source(p.peek()))
 	}
 	p.advance()
 	return intervalOf(from, to)

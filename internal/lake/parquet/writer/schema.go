@@ -80,7 +80,7 @@ func (s *schema) add(of types.Field, path []string, repeats format.FieldRepetiti
 	element := format.SchemaElement{Name: path[len(path)-1], RepetitionType: thrift.New(repeats)}
 	element.FieldID, _ = of.MetaAs[int32](types.FieldIDKey)
 	switch {
-	case t.Kind == types.CalendarKind:
+	case t.Kind == types.CalendarKind, t.Kind == types.TimeKind:
 		return nil, sqlerr.UnsupportedSourceType.New("Parquet cannot hold the column `%s`, which has values of the type %s.", path[0], t.SQL())
 	case !t.Nested():
 		describe(&element, t)
