@@ -38,7 +38,7 @@ func TestSet(t *testing.T) {
 		{"spark.sql.shuffle.partitions", "lots", sqlerr.SettingTypeMismatch},
 		{"spark.sql.adaptive.localShuffleReader.enabled", "false", nil},
 		{"spark.sql.legacy.timeParserPolicy", "corrected", nil},
-		{"spark.sql.legacy.timeParserPolicy", "LEGACY", sqlerr.Unsupported},
+		{"spark.sql.legacy.interval.enabled", "true", sqlerr.Unsupported},
 		{"spark.sql.legacy.neverHeardOfIt", "true", sqlerr.Unsupported},
 		{"spark.driver.memory", "4g", sqlerr.CannotModifySetting},
 		{"spark.carbide.batchRows", "0", sqlerr.SettingTypeMismatch},

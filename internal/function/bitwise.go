@@ -53,7 +53,7 @@ func init() {
 		return -x % bitmapBits
 	}), Example{"bitmap_bit_position(123)", "122"})
 	define("bitmap_count", "Returns the number of bits that are set in a binary.",
-		returns(types.Long, BinaryParam).resolving(exactly(0, "BINARY", func(t types.Type) bool { return t.Kind == types.BinaryKind })).
+		returns(types.Long, BinaryParam).withoutCasts().
 			unary(func(_ *runner, s string) (count int64) {
 				for _, c := range bytesOf(s) {
 					count += int64(bits.OnesCount8(c))

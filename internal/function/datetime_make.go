@@ -62,13 +62,12 @@ func exactly(arg int, wanted string, accepts func(types.Type) bool) func(*Reques
 }
 
 func defineEpochConversions() {
-	isTimestamp := exactly(0, "TIMESTAMP", func(t types.Type) bool { return t.Kind == types.TimestampKind })
 	for _, unit := range []struct {
 		name, example string
 		size          int64
 	}{{"seconds", "2", civil.Second}, {"millis", "2000", civil.Millisecond}, {"micros", "2000000", 1}} {
 		define("unix_"+unit.name, "Returns the whole "+unit.name+" since 1970 of a timestamp.",
-			returns(types.Long, TimestampParam).resolving(isTimestamp).unary(func(_ *runner, x int64) int64 { return civil.FloorDiv(x, unit.size) }),
+			returns(types.Long, TimestampParam).withoutCasts().unary(func(_ *runner, x int64) int64 { return civil.FloorDiv(x, unit.size) }),
 			Example{"unix_" + unit.name + "(TIMESTAMP '1970-01-01 00:00:02Z')", unit.example})
 		bind := returns(types.Timestamp, LongParam).resolving(exactly(0, "an integer", types.Type.Integral)).orError().
 			unary(func(r *runner, x int64) int64 { return r.checkedMicros(decimal.Mul64(x, unit.size), true) })
@@ -79,7 +78,7 @@ func defineEpochConversions() {
 			Example{"timestamp_" + unit.name + "(" + unit.example + ")", "1970-01-01 00:00:02"})
 	}
 	define("unix_date", "Returns the days since 1970 of a date.",
-		returns(types.Int, DateParam).resolving(exactly(0, "DATE", func(t types.Type) bool { return t.Kind == types.DateKind })).batch(sameValues.run),
+		returns(types.Int, DateParam).withoutCasts().batch(sameValues.run),
 		Example{"unix_date(DATE '1970-01-02')", "1"})
 	define("date_from_unix_date", "Returns the date that is some days after 1970-01-01.",
 		returns(types.Date, IntParam).batch(sameValues.run), Example{"date_from_unix_date(1)", "1970-01-02"})
@@ -192,10 +191,7 @@ func makingTimestamp(result types.Type, try bool, fewest int) binder {
 	return func(r *Request) (*Scalar, error) {
 		s, body := returns(result, IntParam, IntParam, IntParam, IntParam, IntParam, Parameter{types.Decimal(16, 6)}), makeTimestamp
 		if len(r.Args) >= fewest && len(r.Args) <= 3 {
-			s, body = returns(result, DateParam, Parameter{types.Time}).optional(nil), joinDateAndTime
-			for i, kind := range []types.Kind{types.DateKind, types.TimeKind, types.StringKind} {
-				s = s.resolving(exactly(i, []string{"DATE", "TIME", "STRING"}[i], func(t types.Type) bool { return t.Kind == kind }))
-			}
+			s, body = returns(result, DateParam, Parameter{types.Time}).optional(nil).withoutCasts(), joinDateAndTime
 		}
 		if !strings.HasSuffix(r.Name, "_ntz") {
 			s.params, s.defaults, s.fails = append(s.params, StringParam), append(s.defaults, nil), true

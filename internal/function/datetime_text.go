@@ -28,7 +28,7 @@ func init() {
 	define("to_timestamp_ntz", "Reads a timestamp without a zone"+byPattern, parsingTo(types.TimestampNTZ, false),
 		Example{"to_timestamp_ntz('20161231', 'yyyyMMdd')", "2016-12-31 00:00:00"})
 
-	toSeconds := returns(types.Long, momentParam, StringParam).optional(defaultPattern).orRejects().resolving(patternAt(1, true)).
+	toSeconds := returns(types.Long, momentParam, StringParam).optional(defaultPattern).withoutCasts().orRejects().resolving(patternAt(1, true)).
 		batch(func(r *runner) {
 			parseMoments(r, func(instant int64) int64 { return instant / civil.Second })
 		})

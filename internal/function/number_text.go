@@ -24,7 +24,7 @@ func init() {
 		returns(types.String, NumericParam, Parameter{types.Int, types.String}).orNull().resolving(func(r *Request, bound *Scalar) error {
 			bound.MayFail = r.kindOf(1) == types.StringKind
 			return nil
-		}).batch(formatNumbers),
+		}).withoutCasts().batch(formatNumbers),
 		Example{"format_number(12332.123456, 4)", "12,332.1235"}, Example{"format_number(-0.256, '0.0%;(0.0%)')", "(25.6%)"})
 	define("bin", "Returns a BIGINT in binary digits.", returns(types.String, LongParam).unary(func(r *runner, x int64) string {
 		return r.built(strconv.AppendUint(r.scratch(), uint64(x), 2))
@@ -88,7 +88,7 @@ func bindToChar(r *Request) (*Scalar, error) {
 }
 
 func bindBinaryToChar(r *Request) (*Scalar, error) {
-	if !r.Args[1].Constant {
+	if !r.Args[1].Constant || r.kindOf(1) != types.StringKind {
 		return nil, sqlerr.NonFoldableScale.New("The format of `%s` must be a constant string.", r.Name)
 	}
 	name, given := r.constantString(1)

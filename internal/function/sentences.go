@@ -68,7 +68,7 @@ func sentenceLength(s string) int {
 		following := strings.TrimLeftFunc(rest, opensPhrase)
 		next, _ := utf8.DecodeRuneInString(following)
 		spaces := len(closed) - len(rest)
-		continues := unicode.IsLower(next) && len(following) == len(rest) || unicode.IsNumber(next) || strings.ContainsRune(certain+doubtful+",", next)
+		continues := unicode.IsLower(next) && len(following) == len(rest) || unicode.IsNumber(next) || strings.ContainsRune(certain+doubtful+",;$", next)
 		if ends || following != "" && (spaces > 1 || spaces == 1 && !continues) {
 			return len(s) - len(rest)
 		}

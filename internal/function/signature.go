@@ -74,6 +74,18 @@ func (s signature) resolving(step func(*Request, *Scalar) error) signature {
 	return s
 }
 
+// withoutCasts refuses an argument that would have to be cast, unless it is an untyped NULL.
+func (s signature) withoutCasts() signature {
+	return s.resolving(func(r *Request, bound *Scalar) error {
+		for i, t := range bound.Args {
+			if r.kindOf(i) != types.NullKind && r.kindOf(i) != t.Kind {
+				return r.WrongType(i, t.SQL())
+			}
+		}
+		return nil
+	})
+}
+
 // optional gives the last parameters the values that they have when left out.
 func (s signature) optional(defaults ...vector.Value) signature { s.defaults = defaults; return s }
 

@@ -34,11 +34,12 @@ func (s *scanner) date(yearDigits int) (days int32, whole bool) {
 
 // Moment is a timestamp as it was written.
 type Moment struct {
-	Days      int32
-	Clock     int64          // microseconds since midnight
-	Zone      *time.Location // nil unless the text names one
-	TimeOnly  bool           // the text has no date, and Days is 0
-	mustExist bool           // a time that the zone's clocks skip is not valid
+	Days     int32
+	Clock    int64          // microseconds since midnight
+	Zone     *time.Location // nil unless the text names one
+	TimeOnly bool           // the text has no date, and Days is 0
+	// legacy means that a time which the clocks skip is not valid, and that no zone has local mean time.
+	legacy bool
 }
 
 // ParseMoment accepts a date, then perhaps a space or T and h[:m[:s[.fraction][zone]]],
@@ -74,6 +75,7 @@ func ParseMoment(b []byte) (m Moment, ok bool) {
 // Instant places the moment in its own zone, or else in the given one. A time
 // alone is today's. It reports whether the result fits.
 func (m Moment) Instant(zone *civil.Zone) (int64, bool) {
+	session := zone
 	if m.Zone != nil && m.Zone != zone.Location() {
 		zone = civil.NewZone(m.Zone)
 	}
@@ -81,9 +83,11 @@ func (m Moment) Instant(zone *civil.Zone) (int64, bool) {
 		m.Days, _ = zone.Split(time.Now().UnixMicro())
 	}
 	instant, fits := zone.Join(m.Days, m.Clock)
-	if m.mustExist {
+	if m.legacy {
 		_, clock := zone.Split(instant)
-		fits = fits && clock == m.Clock
+		if fits = fits && clock == m.Clock; zone != session {
+			instant += int64(legacyOffset(instant, session))*civil.Second - session.Offset(instant)
+		}
 	}
 	return instant, fits
 }

@@ -106,7 +106,7 @@ func (f *NumberFormat) Parse(b []byte) (decimal.Int128, bool) {
 		}
 		r.failed = r.failed || len(sizes) > 1 || fraction > f.Scale
 	}
-	if r.signs(f.after); r.failed || !r.done() {
+	if r.signs(f.after); r.failed || !r.done() || !bytes.ContainsAny(b, "0123456789") {
 		return decimal.Int128{}, false
 	}
 	if r.negative {

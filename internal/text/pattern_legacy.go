@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,12 @@ func CompilePatternUnder(policy conf.TimeParser, source string, parsing bool) (*
 			return nil, sqlerr.Unsupported.New("Reading the week-based letter %c of the datetime pattern '%s' is not supported.", item.letter, source)
 		}
 		p.items, rest = append(p.items, item), rest[length:]
+	}
+	has := func(letters string) bool {
+		return slices.ContainsFunc(p.items, func(item patternItem) bool { return strings.IndexByte(letters, item.letter) >= 0 })
+	}
+	if parsing && has("Eu") && !has("dD") {
+		return nil, sqlerr.Unsupported.New("Reading a day of the week without a date, as the pattern '%s' does, is not supported.", source)
 	}
 	return p, nil
 }
@@ -79,7 +86,9 @@ func (p *Pattern) appendLegacy(dst []byte, instant int64, zone *civil.Zone) (_ [
 			dst = append(dst, eraNames[0][min(max(year, 0), 1)]...)
 		case 'y', 'Y':
 			if number = max(year, 1-year); item.letter == 'Y' {
-				number = max(weekYear, 1-weekYear)
+				if number = max(weekYear, -weekYear); weekYear < 0 {
+					dst = append(dst, '-')
+				}
 			}
 			if item.count == 2 {
 				number %= 100
@@ -169,8 +178,8 @@ func (p *Pattern) parseLegacy(b []byte) (Moment, bool) {
 		r.failed = r.failed || civil.Weekday(hybridDays(year, month, day)) != weekday
 	}
 	skipped := r.moment.Days < gregorianReform && r.moment.Days >= gregorianReform-10
-	r.moment.mustExist = true
-	return r.moment, !r.failed && !skipped
+	r.moment.legacy = true
+	return r.moment, !r.failed && !skipped && len(r.rest) < len(b)
 }
 
 // anyName reads a name in full or its first three letters, and returns its place.
@@ -227,11 +236,11 @@ func (r *patternReader) legacyText(item patternItem) {
 }
 
 // namedOffsets are the hours that the old parser takes a zone's abbreviation to mean.
-var namedOffsets = map[string]int{"UTC": 0, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "JST": 9}
+var namedOffsets = map[string]int{"UTC": 0, "BST": 1, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "JST": 9}
 
 func (r *patternReader) legacyZoneName() {
-	for name, hours := range namedOffsets {
-		if r.word(name) {
+	for _, names := range namedZones {
+		if hours, known := namedOffsets[names[1]]; known && names[0] != "Asia/Shanghai" && (r.word(names[2]) || r.word(names[1])) {
 			r.set(offsetField, hours*3600)
 			return
 		}

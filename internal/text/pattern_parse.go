@@ -242,10 +242,17 @@ func (r *patternReader) offsetPart(o offsetStyle) (int, bool) {
 var abbreviatedZones = map[string]string{
 	"PDT": "America/Los_Angeles", "MST": "America/Denver", "MDT": "America/Denver", "CDT": "America/Chicago",
 	"EST": "America/New_York", "EDT": "America/New_York", "CEST": "Europe/Paris",
+	"PST": "America/Los_Angeles", "CST": "America/Chicago", "CET": "Europe/Paris", "JST": "Asia/Tokyo", "UTC": "UTC",
 }
 
 // zone reads the longest zone id that the text starts with.
 func (r *patternReader) zone(abbreviations bool) {
+	for _, names := range namedZones {
+		if place, ok := abbreviatedZones[names[1]]; ok && abbreviations && names[0] != "Asia/Shanghai" && r.word(names[2]) {
+			r.moment.Zone, _ = civil.LoadLocation(place)
+			return
+		}
+	}
 	for end := min(len(r.rest), 40); end > 0; end-- {
 		id := Borrow(r.rest[:end])
 		if place, ok := abbreviatedZones[id]; ok && abbreviations {

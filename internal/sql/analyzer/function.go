@@ -16,6 +16,7 @@ const anyNumber = math.MaxInt
 // synonyms are operators that the function library knows by other names.
 var synonyms = map[string]string{
 	"==": function.Equal, "!": function.Not, "<<": "shiftleft", ">>": "shiftright", ">>>": "shiftrightunsigned", "||": "concat",
+	"unary -": function.Negative,
 }
 
 func functionName(call *ast.Call) string {

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/sql/ast"
@@ -47,7 +48,7 @@ func arrangeArguments(at placed, routine string, args []ast.Expr, parameters []s
 			arranged[i], unnamed = arg, i+1
 			continue
 		}
-		switch place := slices.Index(parameters, named.Name); {
+		switch place := slices.IndexFunc(parameters, func(name string) bool { return strings.EqualFold(name, named.Name) }); {
 		case place < 0:
 			fail(arg, sqlerr.UnknownParameterName, "%s has no parameter `%s`.%s", routine, named.Name, suggest(named.Name, parameters))
 		case place < unnamed:

@@ -58,6 +58,9 @@ func (a *analyzer) spell(node ast.Expr) string {
 	case *ast.Call:
 		return a.spellCall(e, e.Over)
 	case *ast.Cast:
+		if e.Type.Nested() && e.Type.Kind != types.VariantKind {
+			return a.spell(e.Value)
+		}
 		if e.Try {
 			return "TRY_CAST(" + a.spell(e.Value) + " AS " + e.Type.SQL() + ")"
 		}
@@ -161,7 +164,7 @@ var infixOperators = map[string]string{
 
 // callForms spell the calls that do not look as they were written, by name and number of arguments.
 var callForms = map[string]string{
-	"not/1": "(NOT %s)", "negative/1": "(- %s)", "positive/1": "(+ %s)", "~/1": "~%s", "!=/2": "(NOT (%s = %s))", "<>/2": "(NOT (%s = %s))",
+	"not/1": "(NOT %s)", "unary -/1": "(- %s)", "positive/1": "(+ %s)", "~/1": "~%s", "!=/2": "(NOT (%s = %s))", "<>/2": "(NOT (%s = %s))",
 	"isnull/1": "(%s IS NULL)", "isnotnull/1": "(%s IS NOT NULL)", "if/3": "(IF(%s, %s, %s))",
 	"like/2": "%s LIKE %s", "like/3": "%s LIKE %s ESCAPE '%s'", "extract/2": "extract(%s FROM %s)",
 	"trim/2": "TRIM(BOTH %s FROM %s)", "ltrim/2": "TRIM(LEADING %s FROM %s)", "rtrim/2": "TRIM(TRAILING %s FROM %s)",
@@ -169,15 +172,25 @@ var callForms = map[string]string{
 	"from_json/2": "from_json(%[1]s)", "from_json/3": "from_json(%[1]s)", "to_json/2": "to_json(%[1]s)", "schema_of_json/2": "schema_of_json(%[1]s)",
 	"from_csv/2": "from_csv(%[1]s)", "from_csv/3": "from_csv(%[1]s)", "to_csv/2": "to_csv(%[1]s)", "schema_of_csv/2": "schema_of_csv(%[1]s)",
 	"with_field/3": "update_fields(%[1]s, WithField(%[3]s))", "drop_field/2": "update_fields(%[1]s, dropfield())",
+	"datepart/2": "datepart(%s FROM %s)", "ilike/3": "ilike(%s, %s%.0s)", "convert_timezone/2": "convert_timezone(current_timezone(), %s, %s)",
+	"assert_true/1": "assert_true(%s, '%[1]s' is not true!)", "dateadd/2": "date_add(%s, %s)", "user/0": "current_user()", "session_user/0": "current_user()",
+	"make_timestamp_ltz/2": "make_timestamp(%s, %s)", "make_timestamp_ltz/3": "make_timestamp(%s, %s, %s)", "to_varchar/2": "to_char(%s, %s)",
+	"try_make_timestamp_ltz/2": "make_timestamp(%s, %s)", "try_make_timestamp_ltz/3": "make_timestamp(%s, %s, %s)",
+	"try_make_timestamp/7": "try_make_timestamp(%s, %s, %s, %s, %s, %s%.0s)", "try_make_timestamp_ntz/2": "try_make_timestamp_ntz(make_timestamp_ntz(%s, %s))",
+	"curdate/0": "current_date()", "current_time/0": "current_time(6)", "unix_timestamp/0": "unix_timestamp(current_timestamp(), yyyy-MM-dd HH:mm:ss)",
 	"log/1": "LOG(E(), %s)", "array_agg/1": "collect_list(%s)",
 	"first/2": "first(%[1]s)", "last/2": "last(%[1]s)", "any_value/2": "any_value(%[1]s)",
 	"first_value/2": "first_value(%[1]s)", "last_value/2": "last_value(%[1]s)",
 }
 
-// omittedArguments are the defaults that Spark shows, by name and number of arguments given.
+// omittedArguments are the defaults that Spark shows, by name and number of arguments before them.
 var omittedArguments = map[string]string{
+	"aes_encrypt/2": "GCM", "aes_encrypt/3": "DEFAULT", "aes_encrypt/4": "", "aes_encrypt/5": "", "aes_decrypt/2": "GCM", "aes_decrypt/3": "DEFAULT", "aes_decrypt/4": "",
+	"make_interval/0": "0", "make_interval/1": "0", "make_interval/2": "0", "make_interval/3": "0", "make_interval/4": "0", "make_interval/5": "0", "make_interval/6": "0.000000",
+	"make_dt_interval/0": "0", "make_dt_interval/1": "0", "make_dt_interval/2": "0", "make_dt_interval/3": "0.000000", "make_ym_interval/0": "0", "make_ym_interval/1": "0",
+	"mask/1": "X", "mask/2": "x", "mask/3": "n", "mask/4": "NULL", "sentences/1": "", "sentences/2": "", "regexp_instr/2": "0", "str_to_map/1": ",", "str_to_map/2": ":",
 	"substr/2": "2147483647", "substring/2": "2147483647", "locate/2": "1", "position/2": "1", "overlay/3": "-1",
-	"round/1": "0", "bround/1": "0", "percentile/2": "1", "lag/1": "1, NULL", "lag/2": "NULL", "lead/1": "1, NULL", "lead/2": "NULL",
+	"round/1": "0", "bround/1": "0", "percentile/2": "1", "lag/1": "1", "lag/2": "NULL", "lead/1": "1", "lead/2": "NULL",
 	"split/2": "-1", "lpad/2": " ", "rpad/2": " ", "replace/2": "", "regexp_extract/2": "1", "regexp_extract_all/2": "1",
 	"regexp_replace/3": "1", "sort_array/1": "true", "from_unixtime/1": "yyyy-MM-dd HH:mm:ss", "unix_timestamp/1": "yyyy-MM-dd HH:mm:ss",
 	"to_unix_timestamp/1": "yyyy-MM-dd HH:mm:ss", "months_between/2": "true", "percentile_approx/2": "10000", "approx_percentile/2": "10000",
@@ -187,7 +200,7 @@ var omittedArguments = map[string]string{
 var capitalFunctions = func() map[string]bool {
 	set := map[string]bool{}
 	for name := range strings.FieldsSeq(`acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh cot csc degrees e exp expm1 floor
-		hypot log log10 log1p log2 pi power radians sec signum sin sinh sqrt tan tanh rlike rank dense_rank percent_rank`) {
+		hypot log log10 log1p log2 pi power radians sec signum sin sinh sqrt tan tanh rlike regexp regexp_like spark_partition_id rank dense_rank percent_rank`) {
 		set[name] = true
 	}
 	return set
@@ -213,9 +226,7 @@ func (a *analyzer) spellCall(call *ast.Call, over *ast.Window) string {
 	case name == "in" && len(args) > 0:
 		text = "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
 	default:
-		if omitted, ok := omittedArguments[signature]; ok {
-			args = append(args, omitted)
-		}
+		args = withOmitted(strings.TrimPrefix(name, "try_"), args)
 		if capitalFunctions[name] && signature != "ceil/2" && signature != "floor/2" {
 			name = strings.ToUpper(name)
 		}
@@ -237,11 +248,31 @@ func (a *analyzer) spellCall(call *ast.Call, over *ast.Window) string {
 	return text
 }
 
+func withOmitted(name string, args []string) []string {
+	for {
+		omitted, ok := omittedArguments[name+"/"+strconv.Itoa(len(args))]
+		if !ok {
+			return args
+		}
+		args = append(args, omitted)
+	}
+}
+
 // spellByTypes notes the spelling of the calls that Spark names after what they resolve to.
 func (a *analyzer) spellByTypes(call *ast.Call, bound *expr.Call, args []expr.Expr) {
 	name := functionName(call)
-	if bound.Function.Name == function.Cast && len(call.Args) == 1 { // int(x) and the like
-		a.spelled[call] = a.spell(call.Args[0])
+	switch written := func(i int) string { return a.spell(call.Args[i]) }; {
+	case len(args) != len(call.Args) || len(args) == 0:
+	case bound.Function.Name == function.Cast && !strings.HasPrefix(name, "to_"): // int(x) and the like
+		a.spelled[call] = written(0)
+	case (name == "lpad" || name == "rpad") && len(args) == 2 && bound.Type().Kind == types.BinaryKind:
+		a.spelled[call] = name + "(" + a.spellAll(call.Args) + ", X'00')"
+	case name != "to_char" && name != "to_varchar" || bound.Function.Args[0].Numeric():
+	case args[0].Type().Kind != types.BinaryKind:
+		a.spelled[call] = "date_format(" + a.spellAll(call.Args) + ")"
+	default:
+		format := strings.ToLower(strings.TrimSpace(written(1)))
+		a.spelled[call] = pick(format == "utf-8", "decode("+a.spellAll(call.Args), pick(format == "base64" && name == "to_varchar", name, format)+"("+written(0)) + ")"
 	}
 	if len(call.Args) != 2 || len(args) != 2 || bound.Type().Numeric() || name != function.Add && name != function.Subtract && name != function.Multiply {
 		return
@@ -249,7 +280,7 @@ func (a *analyzer) spellByTypes(call *ast.Call, bound *expr.Call, args []expr.Ex
 	left, right, step := a.spell(call.Args[0]), a.spell(call.Args[1]), args[1].Type()
 	first := args[0].Type()
 	isInterval := func(t types.Type) bool { return t.Kind >= types.YearMonthKind }
-	if name != function.Subtract && (first.Kind < types.DateKind || isInterval(first) && !isInterval(bound.Type())) {
+	if name != function.Subtract && (first.Numeric() || isInterval(first) && !isInterval(bound.Type())) {
 		left, right, step = right, left, first
 	}
 	switch isDate := bound.Type().Kind == types.DateKind; {

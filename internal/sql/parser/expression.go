@@ -207,12 +207,12 @@ func (p *parser) binary(lowest int) ast.Expr {
 	}
 }
 
-var prefixOperators = map[string]string{"-": "negative", "+": "positive", "~": "~"}
+var prefixOperators = map[string]string{"-": "unary -", "+": "positive", "~": "~"}
 
 func (p *parser) unary() ast.Expr {
 	defer p.restore(p.depth)
 	node := p.node()
-	if name, ok := prefixOperators[p.peek().key]; ok && (name != "negative" || p.ahead(1).kind != numberToken) {
+	if name, ok := prefixOperators[p.peek().key]; ok && (name != "unary -" || p.ahead(1).kind != numberToken) {
 		p.advance()
 		p.descend()
 		return call(node, name, p.unary())
