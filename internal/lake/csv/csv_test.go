@@ -18,6 +18,7 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
+	"github.com/carbidesql/carbide/internal/text"
 )
 
 type options = map[string]string
