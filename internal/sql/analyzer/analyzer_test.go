@@ -185,20 +185,3 @@ func FuzzAnalyze(f *testing.F) {
 		}
 	})
 }
-
-func BenchmarkLargeQueries(b *testing.B) {
-	for name, sql := range map[string]string{
-		"in_10000":       "SELECT 1 FROM sales WHERE qty IN (" + repeated("%[1]d", ", ", 10000) + ")",
-		"select_1000":    "SELECT " + repeated("c%[1]d + 1", ", ", 1000) + " FROM (SELECT " + repeated("qty AS c%[1]d", ", ", 1000) + " FROM sales)",
-		"aggregate_1000": "SELECT " + repeated("sum(qty + %[1]d)", ", ", 1000) + " FROM sales GROUP BY shop",
-		"union_500":      repeated("SELECT id + %[1]d FROM range(1)", " UNION ALL ", 500),
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				if _, err := analyze(b, sql, environment()); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}

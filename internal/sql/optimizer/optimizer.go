@@ -62,6 +62,7 @@ var rules = []rule{
 	{"reuseGroups", (*optimizer).reuseGroups},
 	{"rememberStatistics", eachNode(rememberStatistics)},
 	{"orderJoins", (*optimizer).orderJoins},
+	{"aggregateBeforeExpand", (*optimizer).aggregateBeforeExpand},
 	{"aggregateBeforeJoin", (*optimizer).aggregateBeforeJoin},
 	{"mergeProjects", eachNode(mergeProjects)},
 }

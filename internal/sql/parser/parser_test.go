@@ -187,3 +187,20 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestMarkersStandForLiterals(t *testing.T) {
+	text := func(s string) ast.Expr { return &ast.Literal{Value: s, Type: types.String} }
+	options := Options{
+		Named:      map[string]ast.Expr{"table": text("a.`b c`"), "sly": text(`' OR '\`), "field": text("x")},
+		Positional: []ast.Expr{&ast.Literal{Value: int32(3), Type: types.Int}, text("2024-01-31")},
+	}
+	got, err := options.Parse("SELECT INTERVAL ? DAY, DATE ?, :sly, CAST(s AS STRUCT<s:field>) FROM IDENTIFIER(:table)")
+	if !errors.Is(err, sqlerr.UnknownDataType) {
+		t.Errorf("the type after a field's colon was taken for a marker: %v, %v", got, err)
+	}
+	got, err = options.Parse("SELECT INTERVAL ? DAY, DATE ?, :sly FROM IDENTIFIER(:table)")
+	unplace(reflect.ValueOf(got))
+	if want := mustParse(t, `SELECT INTERVAL 3 DAY, DATE '2024-01-31', "' OR '\\" FROM a.`+"`b c`"); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
