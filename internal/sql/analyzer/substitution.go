@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"github.com/carbidesql/carbide/internal/function"
@@ -10,14 +11,17 @@ import (
 // substitution finds the column that holds an expression's value.
 type substitution struct {
 	columns map[expr.ColumnID]*expr.Column
-	others  []expr.Named
+	others  map[uint64][]expr.Named // by leafSum
 }
 
 func (s *substitution) add(item expr.Named) {
 	column, ok := item.Expr.(*expr.Column)
 	switch {
+	case !ok && s.others == nil:
+		s.others = map[uint64][]expr.Named{leafSum(item.Expr): {item}}
 	case !ok:
-		s.others = append(s.others, item)
+		sum := leafSum(item.Expr)
+		s.others[sum] = append(s.others[sum], item)
 	case s.columns == nil:
 		s.columns = map[expr.ColumnID]*expr.Column{column.ID: item.Column}
 	default:
@@ -30,12 +34,34 @@ func (s *substitution) column(e expr.Expr) *expr.Column {
 	if column, ok := e.(*expr.Column); ok {
 		return s.columns[column.ID]
 	}
-	for _, item := range s.others {
+	if s.others == nil {
+		return nil
+	}
+	for _, item := range s.others[leafSum(e)] {
 		if equivalent(item.Expr, e) {
 			return item.Column
 		}
 	}
 	return nil
+}
+
+var leafSeed = maphash.MakeSeed()
+
+// leafSum hashes the columns and plain literals in e, in whatever order, so it is the same for equivalent expressions.
+func leafSum(e expr.Expr) (sum uint64) {
+	expr.Any(e, func(part expr.Expr) bool {
+		switch x := part.(type) {
+		case *expr.Column:
+			sum += maphash.Comparable(leafSeed, x.ID)
+		case *expr.Literal:
+			switch x.Value.(type) {
+			case int32, int64, string:
+				sum += maphash.Comparable(leafSeed, x.Value)
+			}
+		}
+		return false
+	})
+	return sum
 }
 
 // mirrored maps each comparison to the one that takes its operands the other way round.
