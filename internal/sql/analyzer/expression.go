@@ -192,10 +192,10 @@ func (b *binder) condition(node ast.Expr, class *sqlerr.Class) expr.Expr {
 }
 
 // truth binds an operand that may also be NULL or, under ANSI, a string to be cast.
-func (b *binder) truth(node ast.Expr, class *sqlerr.Class) expr.Expr {
+func (b *binder) truth(node ast.Expr) expr.Expr {
 	e := b.bind(node)
 	if kind := e.Type().Kind; kind != types.BooleanKind && kind != types.NullKind && (kind != types.StringKind || !b.settings.ANSI) {
-		fail(node, class, "%s is of type %s, not BOOLEAN.", b.spell(node), e.Type().SQL())
+		fail(node, sqlerr.OperandTypesDiffer, "%s is of type %s, not BOOLEAN.", b.spell(node), e.Type().SQL())
 	}
 	return b.cast(node, e, types.Boolean)
 }

@@ -132,7 +132,7 @@ func (b *binder) specialForm(call *ast.Call, name string) expr.Expr {
 	switch name {
 	case "and", "or":
 		requireArguments(call, len(call.Args), 1, anyNumber)
-		return junction(name, mapSlice(call.Args, func(term ast.Expr) expr.Expr { return b.truth(term, sqlerr.OperandTypesDiffer) }))
+		return junction(name, mapSlice(call.Args, b.truth))
 	case "!=", "<>":
 		return b.call(call, function.Not, b.call(call, function.Equal, b.bindAll(arity(2))...))
 	case "equal_null":
@@ -147,7 +147,11 @@ func (b *binder) specialForm(call *ast.Call, name string) expr.Expr {
 			b.call(call, function.LessOrEqual, again, b.bind(call.Args[2])),
 		})
 	case "if":
-		return b.choose(call, []expr.Expr{b.truth(arity(3)[0], sqlerr.UnexpectedInputType)}, b.bindAll(call.Args[1:]))
+		condition := b.bind(arity(3)[0])
+		if kind := condition.Type().Kind; kind != types.BooleanKind && kind != types.NullKind {
+			fail(call, sqlerr.UnexpectedInputType, "The condition of if is of type %s, not BOOLEAN.", condition.Type().SQL())
+		}
+		return b.choose(call, []expr.Expr{b.cast(call, condition, types.Boolean)}, b.bindAll(call.Args[1:]))
 	case "coalesce":
 		return b.coalesce(call, b.arguments(call, 1, anyNumber))
 	case "nvl", "ifnull":

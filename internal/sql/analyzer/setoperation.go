@@ -52,11 +52,24 @@ func (a *analyzer) align(r *ast.SetOperation, inputs []logical.Plan) ([]logical.
 	columns := make([]*expr.Column, len(outputs[0]))
 	for i, first := range outputs[0] {
 		parts := mapSlice(outputs, func(output []*expr.Column) expr.Expr { return output[i] })
-		common := a.commonType(r, parts, sqlerr.IncompatibleColumnType, fmt.Sprintf("The inputs to column %d of %s", i+1, r.Operator))
+		common, ok := function.CommonType(a.settings, expr.Types(parts)...)
+		if !ok { // structs whose fields differ only in name are matched by place
+			if slices.ContainsFunc(parts, func(part expr.Expr) bool { return !equalButForNames(part.Type(), first.Type()) }) {
+				failUncommon(r, expr.Types(parts), sqlerr.IncompatibleColumnType, fmt.Sprintf("The inputs to column %d of %s", i+1, r.Operator))
+			}
+			common = admittingNulls(first.Type())
+		}
 		columns[i] = expr.NewColumn(first.Name, common, slices.ContainsFunc(parts, expr.Expr.Nullable))
 	}
 	wanted := expr.Types(columns)
 	return mapSlice(inputs, func(input logical.Plan) logical.Plan { return a.castColumns(r, input, wanted) }), columns
+}
+
+func equalButForNames(x, y types.Type) bool {
+	if x.Kind != y.Kind || x.Fields == nil {
+		return x.Equal(y)
+	}
+	return slices.EqualFunc(x.Fields, y.Fields, func(f, g types.Field) bool { return equalButForNames(f.Type, g.Type) })
 }
 
 func (a *analyzer) castColumns(at placed, plan logical.Plan, to []types.Type) logical.Plan {

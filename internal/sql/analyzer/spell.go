@@ -18,7 +18,7 @@ import (
 // The item has been bound.
 func (a *analyzer) columnName(node ast.Expr) string {
 	inner := node
-	for cast, ok := inner.(*ast.Cast); ok; cast, ok = inner.(*ast.Cast) {
+	if cast, ok := inner.(*ast.Cast); ok {
 		inner = cast.Value
 	}
 	if path, ok := inner.(*ast.Call); ok && path.Name == ast.VariantPath && a.spell(path.Args[2]) != "" {
@@ -80,6 +80,8 @@ func (a *analyzer) spell(node ast.Expr) string {
 			label := fmt.Sprintf("col%d", i+1)
 			if name, ok := f.(*ast.Name); ok {
 				label = name.Parts[len(name.Parts)-1]
+			} else if _, names := withoutAlias(f); names != nil {
+				label = names[0]
 			}
 			parts[i] = label + ", " + a.spell(f)
 		}

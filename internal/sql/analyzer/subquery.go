@@ -68,7 +68,13 @@ func (b *binder) subquery(e *ast.Subquery) expr.Expr {
 	}
 	b.correlated[result.Plan] = outer.columns
 	read := strings.Join(mapSlice(outer.columns, func(c *expr.Column) string { return c.Name }), ", ")
-	b.spelled[e] = [...]string{"scalarsubquery(" + read + ")", "exists(" + read + ")", "(" + b.spellAll(e.Values) + " IN (listquery(" + read + ")))"}[e.Kind]
+	values := b.spellAll(e.Values)
+	if len(e.Values) > 1 {
+		values = "named_struct(" + strings.Join(mapSlice(e.Values, func(value ast.Expr) string {
+			return "'" + b.columnName(value) + "', " + b.spell(value)
+		}), ", ") + ")"
+	}
+	b.spelled[e] = [...]string{"scalarsubquery(" + read + ")", "exists(" + read + ")", "(" + values + " IN (listquery(" + read + ")))"}[e.Kind]
 	if b.clause == orderClause && !b.inAggregate {
 		b.rejectSubqueries(e, result, string(orderClause), true)
 	}

@@ -29,6 +29,8 @@ type windowCall struct {
 	partitionBy []expr.Expr
 	orderBy     []expr.SortKey
 	at          placed
+	// level is how deeply other window calls nest in this one. They are computed first.
+	level int
 }
 
 // rewrite changes the expressions that read the input. Literals stay, since functions need them.
@@ -50,10 +52,10 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 	if b.clause == whereClause || b.clause == havingClause {
 		fail(call, sqlerr.WindowInCondition, "%s cannot use a window function; QUALIFY can.", b.clause)
 	}
-	if b.block == nil || b.inAggregate || b.inWindow || b.clause != selectClause && b.clause != qualifyClause {
+	if b.block == nil || b.inAggregate || b.clause != selectClause && b.clause != qualifyClause {
 		b.failMisplaced(call)
 	}
-	inner := *b
+	inner, earlier := *b, len(b.block.windowCalls)
 	inner.inWindow = true
 	spec := b.namedWindow(call.Over)
 	w := &windowCall{partitionBy: inner.bindAll(spec.PartitionBy), at: call}
@@ -80,6 +82,9 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 	b.rejectVariables(call, slices.Concat(w.Args, w.partitionBy, mapSlice(w.orderBy, func(key expr.SortKey) expr.Expr { return key.Expr })))
 	w.Column.Name = b.spellCall(call, spec)
 	b.spelled[call] = w.Column.Name
+	for _, nested := range b.block.windowCalls[earlier:] {
+		w.level = max(w.level, nested.level+1)
+	}
 	b.block.windowCalls = append(b.block.windowCalls, w)
 	b.block.roles[w.Column.ID] = windowRole
 	return w.Column
@@ -264,7 +269,11 @@ func (b *binder) rangeOffset(at placed, offset expr.Expr, keys []expr.SortKey) e
 // buildWindows makes one node for the calls of each partitioning and order.
 func (k *block) buildWindows(plan logical.Plan) logical.Plan {
 	var nodes []*logical.Window
-	for _, call := range k.windowCalls {
+	level := 0
+	for _, call := range slices.SortedStableFunc(slices.Values(k.windowCalls), func(x, y *windowCall) int { return x.level - y.level }) {
+		if call.level > level {
+			level, nodes = call.level, nil
+		}
 		i := slices.IndexFunc(nodes, func(node *logical.Window) bool {
 			return slices.EqualFunc(node.PartitionBy, call.partitionBy, expr.Equal) &&
 				slices.EqualFunc(node.OrderBy, call.orderBy, func(x, y expr.SortKey) bool {
