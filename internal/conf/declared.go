@@ -134,6 +134,15 @@ func withoutEffect() []Setting {
 func fixedAtDefault() []Setting {
 	keysByDefault := map[string][]string{
 		"true": {
+			"optimizer.decorrelateInnerQuery.enabled", "optimizer.decorrelateJoinPredicate.enabled",
+			"optimizer.decorrelateLimit.enabled", "optimizer.decorrelateOffset.enabled",
+			"optimizer.decorrelatePredicateSubqueriesInJoinPredicate.enabled", "optimizer.decorrelateSetOps.enabled",
+			"optimizer.decorrelateSubqueryPreventConstantHoldingForCountBug.enabled",
+			"optimizer.decorrelateUnionOrSetOpUnderLimit.enabled", "optimizer.wrapExistsInAggregateFunction",
+			"optimizer.optimizeUncorrelatedInSubqueriesInJoinCondition.enabled", "analyzer.preferColumnOverLcaInArrayIndex",
+			"prioritizeOrdinalResolutionInSort.enabled", "operatorPipeSyntaxEnabled", "runSQLOnFiles", "defaultColumn.enabled",
+			"defaultColumn.useNullsForMissingDefaultValues", "json.enablePartialResults", "json.enableExactStringParsing",
+			"enforceTypeCoercionBeforeUnionDeduplication.enabled", "jsonGenerator.writeNullIfWithDefaultValue",
 			"allowNamedFunctionArguments", "crossJoin.enabled",
 			"icu.caseMappings.enabled",
 			"legacy.sizeOfNull",
@@ -143,6 +152,9 @@ func fixedAtDefault() []Setting {
 			"optimizer.pullOutNestedDataOuterRefExpressions.enabled",
 		},
 		"false": {
+			"optimizer.decorrelateSubqueryLegacyIncorrectCountHandling.enabled",
+			"analyzer.allowSubqueryExpressionsInLambdasOrHigherOrderFunctions", "stableDerivedColumnAlias.enabled", "timeType.enabled",
+			"geospatial.enabled", "variant.allowDuplicateKeys",
 
 			"execution.arrow.useLargeVarTypes", "files.ignoreCorruptFiles", "files.ignoreInvalidPartitionPaths",
 			"files.ignoreMissingFiles",
