@@ -70,7 +70,7 @@ def test_tables_and_settings(carbide, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("sql --python python3", "--python"),
+        ("sql --python absent-python", "--python"),
         ("sql --ray auto", "--ray"),
         ("sql --shuffle-dir shuffle", "--shuffle-dir"),
         ("sql --memory lots", "--memory"),

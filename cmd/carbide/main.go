@@ -24,6 +24,9 @@ func main() {
 	if err == nil {
 		return
 	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
 	fmt.Fprintln(os.Stderr, "carbide:", err)
 	if errors.Is(err, sqlerr.Canceled) || errors.Is(err, context.Canceled) {
 		os.Exit(exitInterrupted)
@@ -41,6 +44,6 @@ func newCommand() *cobra.Command {
 	}
 	options := &engineOptions{}
 	options.declare(root)
-	root.AddCommand(newSQLCommand(options), newServeCommand(options), newDemoCommand(options))
+	root.AddCommand(newSQLCommand(options), newServeCommand(options), newSubmitCommand(options), newDemoCommand(options))
 	return root
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime"
 	"runtime/pprof"
 	"strconv"
@@ -22,13 +23,13 @@ const (
 
 // unsupportedFlags are known, so that they can be refused by name.
 var unsupportedFlags = []struct{ name, feature string }{
-	{"python", "Python UDFs are"}, {"ray", "running on a Ray cluster is"}, {"shuffle-dir", "shuffling through shared storage is"},
+	{"ray", "running on a Ray cluster is"}, {"shuffle-dir", "shuffling through shared storage is"},
 }
 
 // engineOptions are the flags that all commands share.
 type engineOptions struct {
 	tables, settings []string
-	memory           string
+	memory, python   string
 	threads          int
 	cpuProfile       string
 }
@@ -39,6 +40,7 @@ func (o *engineOptions) declare(root *cobra.Command) {
 	flags.StringArrayVar(&o.settings, "conf", nil, "set a setting, as `KEY=VALUE` (repeatable)")
 	flags.StringVar(&o.memory, "memory", "", "most memory to use, as a `SIZE` such as 512m or 2g (default 80% of the machine's)")
 	flags.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads for each query")
+	flags.StringVar(&o.python, "python", "", "the interpreter for Python functions and jobs, as a `PATH` (default $PYSPARK_PYTHON, or python3)")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
 	for _, flag := range unsupportedFlags {
@@ -86,6 +88,12 @@ func (o *engineOptions) open(command *cobra.Command) (*session.Session, error) {
 		}
 	}
 	s := session.NewEngine(session.BudgetProcess(budget), o.threads).NewSession()
+	if o.python != "" {
+		var err error
+		if s.Python().Interpreter, err = exec.LookPath(o.python); err != nil {
+			return nil, fmt.Errorf("--python: %w", err)
+		}
+	}
 	for _, setting := range o.settings {
 		key, value, ok := strings.Cut(setting, "=")
 		if !ok || key == "" {

@@ -21,7 +21,7 @@ func TestOnlyLoopbackAddressesAreTaken(t *testing.T) {
 		"127.0.0.1:15002": true, "localhost:0": true, "[::1]:1": true,
 		":15002": false, "0.0.0.0:15002": false, "[::]:15002": false, "name.invalid:1": false, "127.0.0.1": false,
 	} {
-		if _, err := loopbackAddress(listen); (err == nil) != want {
+		if _, _, err := (serveOptions{listen: listen}).check(); (err == nil) != want {
 			t.Errorf("%s: got %v", listen, err)
 		}
 	}

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,17 +15,23 @@ import (
 	"github.com/carbidesql/carbide/internal/session"
 )
 
+// tokenVariable holds the token, which as a flag would show in the list of processes.
+const tokenVariable = "CARBIDE_TOKEN"
+
+// serveOptions are the flags of serve.
+type serveOptions struct{ listen, ui, tokenFile, certificate, key string }
+
 func newServeCommand(options *engineOptions) *cobra.Command {
-	var listen, ui string
+	var o serveOptions
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve PySpark and other Spark Connect clients",
 		Args:  cobra.NoArgs,
 		RunE: options.withSession(func(command *cobra.Command, s *session.Session) error {
-			if ui != "off" {
-				return fmt.Errorf("--ui %s: the web UI is not supported; the only value is off", ui)
+			if o.ui != "off" {
+				return fmt.Errorf("--ui %s: the web UI is not supported; the only value is off", o.ui)
 			}
-			address, err := loopbackAddress(listen)
+			address, access, err := o.check()
 			if err != nil {
 				return err
 			}
@@ -30,24 +40,62 @@ func newServeCommand(options *engineOptions) *cobra.Command {
 				return fmt.Errorf("--listen: %w", err)
 			}
 			command.PrintErrf("Carbide is listening at sc://%s\n", listener.Addr())
-			return connect.Serve(command.Context(), listener, s)
+			return connect.Serve(command.Context(), listener, s, access)
 		}),
 	}
-	command.Flags().StringVar(&listen, "listen", "127.0.0.1:15002", "loopback `ADDRESS` to listen on; port 0 picks a free one")
-	command.Flags().StringVar(&ui, "ui", "off", "the web UI; only off is supported")
+	flags := command.Flags()
+	flags.StringVar(&o.listen, "listen", "127.0.0.1:15002", "`ADDRESS` to listen on; port 0 picks a free one; all but loopback need a token and TLS")
+	flags.StringVar(&o.tokenFile, "token-file", "", "admit only clients with the token in `FILE` (default $"+tokenVariable+")")
+	flags.StringVar(&o.certificate, "tls-cert", "", "serve TLS with the PEM certificate chain in `FILE`")
+	flags.StringVar(&o.key, "tls-key", "", "the PEM `FILE` with the certificate's private key")
+	flags.StringVar(&o.ui, "ui", "off", "the web UI; only off is supported")
 	return command
 }
 
-// loopbackAddress looks up no name, so what is checked is what is bound.
-func loopbackAddress(listen string) (netip.AddrPort, error) {
-	host, port, _ := net.SplitHostPort(listen)
+// check returns where to listen and whom to admit. It looks up no name, so what is checked is what is bound.
+func (o serveOptions) check() (netip.AddrPort, connect.Access, error) {
+	host, port, _ := net.SplitHostPort(o.listen)
 	if host == "localhost" {
 		host = "127.0.0.1"
 	}
 	address, err := netip.ParseAddrPort(net.JoinHostPort(host, port))
-	if err != nil || !address.Addr().IsLoopback() {
-		return address, fmt.Errorf("--listen takes a loopback address and port, such as 127.0.0.1:15002, not %q: "+
-			"the server has no authentication, and a client can read and write its files", listen)
+	if err != nil {
+		return address, connect.Access{}, fmt.Errorf("--listen takes an IP address and a port, such as the loopback address 127.0.0.1:15002, not %q", o.listen)
 	}
-	return address, nil
+	access, err := o.access()
+	if err == nil {
+		if err = access.Check(address.Addr()); err != nil {
+			err = fmt.Errorf("%w (see --token-file, --tls-cert and --tls-key)", err)
+		}
+	}
+	return address, access, err
+}
+
+func (o serveOptions) access() (connect.Access, error) {
+	token, wanted := os.LookupEnv(tokenVariable)
+	// Python functions inherit the environment, and may print it.
+	if err := os.Unsetenv(tokenVariable); err != nil {
+		return connect.Access{}, err
+	}
+	if o.tokenFile != "" {
+		content, err := os.ReadFile(o.tokenFile)
+		if err != nil {
+			return connect.Access{}, fmt.Errorf("--token-file: %w", err)
+		}
+		token, wanted = string(content), true
+	}
+	access := connect.Access{Token: strings.TrimSpace(token)}
+	switch {
+	case wanted && access.Token == "":
+		return access, errors.New("the token is empty, and would admit anyone")
+	case (o.certificate == "") != (o.key == ""):
+		return access, errors.New("--tls-cert and --tls-key go together")
+	case o.certificate != "":
+		certificate, err := tls.LoadX509KeyPair(o.certificate, o.key)
+		if err != nil {
+			return access, fmt.Errorf("--tls-cert: %w", err)
+		}
+		access.Certificate = &certificate
+	}
+	return access, nil
 }

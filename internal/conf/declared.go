@@ -31,7 +31,7 @@ type Setting struct {
 
 // Declared returns the settings that Carbide knows, in the order of their keys.
 var Declared = sync.OnceValue(func() []Setting {
-	all := slices.Concat(effective(), tuning(), querySettings(), expressionSettings(), tableSettings(), readByClients(), withoutEffect(), fixedAtDefault())
+	all := slices.Concat(effective(), tuning(), querySettings(), expressionSettings(), tableSettings(), pythonSettings(), readByClients(), withoutEffect(), fixedAtDefault())
 	slices.SortFunc(all, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
 	return all
 })
@@ -92,10 +92,8 @@ func readByClients() []Setting {
 		{"spark.sql.connect.serverStacktrace.enabled", "true", doc, flag},
 		{"spark.sql.execution.arrow.pyspark.enabled", "false", doc, flag},
 		{"spark.sql.execution.arrow.pyspark.selfDestruct.enabled", "false", doc, flag},
-		{"spark.sql.execution.pandas.convertToArrowArraySafely", "true", doc, flag},
 		{"spark.sql.execution.pandas.inferPandasDictAsMap", "false", doc, flag},
 		{"spark.sql.execution.pandas.structHandlingMode", "legacy", doc, oneOf("legacy", "row", "dict")},
-		{"spark.sql.execution.pyspark.binaryAsBytes", "true", doc, flag},
 		{"spark.sql.execution.pythonUDF.arrow.enabled", "false", doc, flag},
 		{"spark.sql.execution.pythonUDTF.arrow.enabled", "false", doc, flag},
 		{"spark.sql.pyspark.inferNestedDictAsStruct.enabled", "false", doc, flag},
@@ -106,9 +104,8 @@ func readByClients() []Setting {
 		{"spark.sql.repl.eagerEval.enabled", "false", doc, flag},
 		{"spark.sql.repl.eagerEval.maxNumRows", "20", doc, number},
 		{"spark.sql.repl.eagerEval.truncate", "20", doc, number},
-		// Above Spark's 1 MiB, so that local data arrives inside its plan and not as an artifact.
-		{"spark.sql.session.localRelationCacheThreshold", "67108864", doc, number},
-		{"spark.sql.session.localRelationChunkSizeRows", "10000", doc, number},
+		{"spark.sql.session.localRelationCacheThreshold", "1048576", doc, number},
+		{"spark.sql.session.localRelationChunkSizeRows", "1000000", doc, number},
 		{"spark.sql.session.localRelationChunkSizeBytes", "16777216", doc, number},
 		{"spark.sql.session.localRelationBatchOfChunksSizeBytes", "1073741824", doc, number},
 		{"spark.sql.session.localRelationSizeLimit", "3221225472", doc, number},
@@ -124,7 +121,6 @@ func withoutEffect() []Setting {
 		{"spark.sql.broadcastTimeout", "300", doc, anything},
 		{"spark.sql.cbo.enabled", "false", doc, flag},
 		{"spark.sql.codegen.wholeStage", "true", doc, flag},
-		{"spark.sql.execution.arrow.maxRecordsPerBatch", "10000", doc, integer},
 		{"spark.sql.files.maxPartitionBytes", "134217728b", doc, anything},
 	}
 }

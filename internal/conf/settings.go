@@ -32,6 +32,7 @@ type Settings struct {
 	// RecursionLevels and RecursionRows limit a recursive CTE, unless they are negative.
 	RecursionLevels, RecursionRows int64
 	Tables
+	Python Python
 	Syntax
 	Resolution
 	Tuning
@@ -40,5 +41,5 @@ type Settings struct {
 
 // Default returns the settings of a new session in UTC.
 func Default() *Settings {
-	return &Settings{Tuning: defaultTuning, Tables: Tables{DefaultFormat: "parquet"}, ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, CorruptColumn: "_corrupt_record", FilterPushdown: true}
+	return &Settings{Python: Python{BatchRows: defaultPythonRows}, Tuning: defaultTuning, Tables: Tables{DefaultFormat: "parquet"}, ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, CorruptColumn: "_corrupt_record", FilterPushdown: true}
 }

@@ -1,12 +1,15 @@
 package connect
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/connect/translate"
 	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/session"
 	"github.com/carbidesql/carbide/internal/session/render"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/parser"
@@ -31,47 +34,81 @@ func (s *server) AnalyzePlan(ctx context.Context, r *pb.AnalyzePlanRequest) (*pb
 	}
 	response := &pb.AnalyzePlanResponse{SessionId: c.id, ServerSideSessionId: c.serverSideID}
 	switch question := r.GetAnalyze().(type) {
-	case *pb.AnalyzePlanRequest_Schema_:
-		query, err := c.query(ctx, question.Schema.GetPlan())
-		if err != nil {
-			return nil, err
-		}
-		response.Result = &pb.AnalyzePlanResponse_Schema_{Schema: &pb.AnalyzePlanResponse_Schema{
-			Schema: translate.DataType(types.Struct(query.Schema()...)),
-		}}
-	case *pb.AnalyzePlanRequest_TreeString_:
-		query, err := c.query(ctx, question.TreeString.GetPlan())
-		if err != nil {
-			return nil, err
-		}
-		response.Result = &pb.AnalyzePlanResponse_TreeString_{TreeString: &pb.AnalyzePlanResponse_TreeString{
-			TreeString: render.SchemaTree(query.Schema(), int(question.TreeString.GetLevel())),
-		}}
-	case *pb.AnalyzePlanRequest_Explain_:
-		query, err := c.query(ctx, question.Explain.GetPlan())
-		if err != nil {
-			return nil, err
-		}
-		text, err := query.Explain(ctx, explainModes[question.Explain.GetExplainMode()])
-		if err != nil {
-			return nil, err
-		}
-		response.Result = &pb.AnalyzePlanResponse_Explain_{Explain: &pb.AnalyzePlanResponse_Explain{ExplainString: validText(text)}}
-	case *pb.AnalyzePlanRequest_IsStreaming_:
-		if _, err := c.query(ctx, question.IsStreaming.GetPlan()); err != nil {
-			return nil, err
-		}
-		response.Result = &pb.AnalyzePlanResponse_IsStreaming_{IsStreaming: &pb.AnalyzePlanResponse_IsStreaming{}}
 	case *pb.AnalyzePlanRequest_SparkVersion_:
 		response.Result = &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: &pb.AnalyzePlanResponse_SparkVersion{Version: sparkVersion}}
+		return response, nil
 	case *pb.AnalyzePlanRequest_DdlParse:
 		t, err := parser.ParseTypeText(question.DdlParse.GetDdlString())
-		if err != nil {
-			return nil, err
-		}
 		response.Result = &pb.AnalyzePlanResponse_DdlParse{DdlParse: &pb.AnalyzePlanResponse_DDLParse{Parsed: translate.DataType(t)}}
-	default:
+		return response, err
+	case *pb.AnalyzePlanRequest_JsonToDdl:
+		t, err := parser.ParseTypeText(question.JsonToDdl.GetJsonString())
+		columns := make([]string, len(t.Fields))
+		for i, field := range t.Fields {
+			columns[i] = field.DDL()
+		}
+		response.Result = &pb.AnalyzePlanResponse_JsonToDdl{JsonToDdl: &pb.AnalyzePlanResponse_JsonToDDL{DdlString: strings.Join(columns, ",")}}
+		return response, err
+	}
+	subject := subjectOf(r)
+	if subject == nil {
 		return nil, translate.Refuse("request", r, "analyze")
 	}
-	return response, nil
+	query, err := c.translator(ctx).Query(subject)
+	if err != nil {
+		return nil, err
+	}
+	return response, c.answer(ctx, r, query, response)
+}
+
+// subjectOf returns the DataFrame that a question is about, or nil.
+func subjectOf(r *pb.AnalyzePlanRequest) *pb.Relation {
+	plan := cmp.Or(r.GetSchema().GetPlan(), r.GetTreeString().GetPlan(), r.GetExplain().GetPlan(), r.GetIsStreaming().GetPlan(),
+		r.GetIsLocal().GetPlan(), r.GetInputFiles().GetPlan(), r.GetSameSemantics().GetTargetPlan(), r.GetSemanticHash().GetPlan())
+	return cmp.Or(plan.GetRoot(), r.GetPersist().GetRelation(), r.GetUnpersist().GetRelation(), r.GetGetStorageLevel().GetRelation())
+}
+
+func (c *client) answer(ctx context.Context, r *pb.AnalyzePlanRequest, query *session.Query, response *pb.AnalyzePlanResponse) (err error) {
+	switch question := r.GetAnalyze().(type) {
+	case *pb.AnalyzePlanRequest_Schema_:
+		response.Result = &pb.AnalyzePlanResponse_Schema_{Schema: &pb.AnalyzePlanResponse_Schema{Schema: translate.DataType(types.Struct(query.Schema()...))}}
+	case *pb.AnalyzePlanRequest_TreeString_:
+		tree := render.SchemaTree(query.Schema(), int(question.TreeString.GetLevel()))
+		response.Result = &pb.AnalyzePlanResponse_TreeString_{TreeString: &pb.AnalyzePlanResponse_TreeString{TreeString: tree}}
+	case *pb.AnalyzePlanRequest_Explain_:
+		var text string
+		text, err = query.Explain(ctx, explainModes[question.Explain.GetExplainMode()])
+		response.Result = &pb.AnalyzePlanResponse_Explain_{Explain: &pb.AnalyzePlanResponse_Explain{ExplainString: validText(text)}}
+	case *pb.AnalyzePlanRequest_IsStreaming_:
+		response.Result = &pb.AnalyzePlanResponse_IsStreaming_{IsStreaming: &pb.AnalyzePlanResponse_IsStreaming{}}
+	case *pb.AnalyzePlanRequest_IsLocal_:
+		response.Result = &pb.AnalyzePlanResponse_IsLocal_{IsLocal: &pb.AnalyzePlanResponse_IsLocal{IsLocal: subjectOf(r).GetLocalRelation() != nil}}
+	case *pb.AnalyzePlanRequest_InputFiles_:
+		response.Result = &pb.AnalyzePlanResponse_InputFiles_{InputFiles: &pb.AnalyzePlanResponse_InputFiles{Files: query.InputFiles()}}
+	case *pb.AnalyzePlanRequest_SameSemantics_:
+		other, err := c.query(ctx, question.SameSemantics.GetOtherPlan())
+		if err != nil {
+			return err
+		}
+		same, err := query.SameSemantics(other)
+		response.Result = &pb.AnalyzePlanResponse_SameSemantics_{SameSemantics: &pb.AnalyzePlanResponse_SameSemantics{Result: same}}
+		return err
+	case *pb.AnalyzePlanRequest_SemanticHash_:
+		var hash int32
+		hash, err = query.SemanticHash()
+		response.Result = &pb.AnalyzePlanResponse_SemanticHash_{SemanticHash: &pb.AnalyzePlanResponse_SemanticHash{Result: hash}}
+	case *pb.AnalyzePlanRequest_Persist_:
+		err = c.session.Cache(ctx, query, translate.StorageLevel(question.Persist.GetStorageLevel()), false)
+		response.Result = &pb.AnalyzePlanResponse_Persist_{Persist: &pb.AnalyzePlanResponse_Persist{}}
+	case *pb.AnalyzePlanRequest_Unpersist_:
+		err = c.session.Uncache(query)
+		response.Result = &pb.AnalyzePlanResponse_Unpersist_{Unpersist: &pb.AnalyzePlanResponse_Unpersist{}}
+	case *pb.AnalyzePlanRequest_GetStorageLevel_:
+		var level session.StorageLevel
+		level, _, err = c.session.IsCached(query)
+		response.Result = &pb.AnalyzePlanResponse_GetStorageLevel_{GetStorageLevel: &pb.AnalyzePlanResponse_GetStorageLevel{StorageLevel: &pb.StorageLevel{
+			UseDisk: level.Disk, UseMemory: level.Memory, UseOffHeap: level.OffHeap, Deserialized: level.Deserialized, Replication: int32(max(level.Replication, 1)),
+		}}}
+	}
+	return err
 }

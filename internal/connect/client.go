@@ -2,11 +2,14 @@ package connect
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 	"uuid"
 
+	"github.com/carbidesql/carbide/internal/conf"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/connect/translate"
 	"github.com/carbidesql/carbide/internal/session"
@@ -25,13 +28,29 @@ type client struct {
 	mutex      sync.Mutex
 	operations map[string]*operation
 	// released keeps a request that is sent again from running again.
-	released recent[string, struct{}]
+	released recent[string, operationState]
 }
 
-func newClient(ctx context.Context, id string, s *session.Session) *client {
-	c := &client{id: id, serverSideID: uuid.New().String(), session: s, state: &translate.State{}, operations: map[string]*operation{}}
+func newClient(ctx context.Context, id string, s *session.Session) (*client, error) {
+	home, err := conf.Home()
+	if err != nil {
+		home = os.TempDir()
+	}
+	c := &client{id: id, serverSideID: uuid.New().String(), session: s, operations: map[string]*operation{}}
+	folder, err := filepath.Abs(filepath.Join(home, "artifacts", uuid.New().String()))
+	if err != nil {
+		return nil, err
+	}
+	c.state = translate.NewState(c.serverSideID, folder)
 	c.ctx, c.cancel = context.WithCancel(ctx)
-	return c
+	return c, nil
+}
+
+// close frees what the session holds, once its queries have been cancelled.
+func (c *client) close() {
+	c.session.Python().Retire(c.state.Owner)
+	c.session.ClearCache()
+	_ = os.RemoveAll(c.state.Folder) // nobody is left to tell
 }
 
 func (c *client) translator(ctx context.Context) *translate.Translator {
@@ -73,10 +92,11 @@ func (c *client) find(id string) (*operation, error) {
 // release cancels an operation and forgets its results.
 func (c *client) release(o *operation) {
 	o.cancel()
+	state := o.state()
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	delete(c.operations, o.id)
-	c.released.put(o.id, struct{}{})
+	c.released.put(o.id, state)
 }
 
 func (c *client) operationsWhere(match func(*operation) bool) []*operation {

@@ -19,6 +19,13 @@ func (o *operation) command(command *pb.Command) error {
 		return o.client.translator(o.ctx).Write(kind.WriteOperation)
 	case *pb.Command_WriteOperationV2:
 		return o.client.translator(o.ctx).WriteTo(kind.WriteOperationV2)
+	case *pb.Command_RegisterFunction, *pb.Command_RegisterTableFunction:
+		return o.client.translator(o.ctx).Register(command)
+	case *pb.Command_CheckpointCommand:
+		return o.checkpoint(kind.CheckpointCommand)
+	case *pb.Command_RemoveCachedRemoteRelationCommand:
+		o.client.state.DropCheckpoint(kind.RemoveCachedRemoteRelationCommand.GetRelation().GetRelationId())
+		return nil
 	default:
 		return translate.Refuse("command", command, "command_type")
 	}
@@ -74,4 +81,19 @@ func (o *operation) createView(view *pb.CreateDataFrameViewCommand) error {
 	}
 	_, err = o.client.session.Execute(o.ctx, statement, session.Parameters{})
 	return err
+}
+
+// checkpoint computes the rows now, even where the client would let that wait.
+func (o *operation) checkpoint(command *pb.CheckpointCommand) error {
+	query, err := o.client.translator(o.ctx).Query(command.GetRelation())
+	if err != nil {
+		return err
+	}
+	table, err := query.Checkpoint(o.ctx)
+	if err != nil {
+		return err
+	}
+	return o.push(&pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_CheckpointCommandResult{
+		CheckpointCommandResult: &pb.CheckpointCommandResult{Relation: &pb.CachedRemoteRelation{RelationId: o.client.state.AddCheckpoint(table)}},
+	}})
 }

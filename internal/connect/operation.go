@@ -8,6 +8,8 @@ import (
 	"time"
 
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
+	"github.com/carbidesql/carbide/internal/metrics"
+	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -35,6 +37,7 @@ type operation struct {
 	chunkBytes   int // 0 if the client cannot join chunks
 	ctx          context.Context
 	cancel       context.CancelFunc
+	progress     metrics.Progress
 
 	mutex       sync.Mutex
 	changed     sync.Cond
@@ -43,6 +46,8 @@ type operation struct {
 	first, sent int
 	done        bool
 	err         error
+	observed    []*pb.ExecutePlanResponse_ObservedMetrics
+	reporter    *time.Timer
 	// attachment counts streams; only the latest may send.
 	attachment int
 	detachedAt time.Time // zero while a stream is attached
@@ -51,7 +56,7 @@ type operation struct {
 func newOperation(c *client, id string, r *pb.ExecutePlanRequest) *operation {
 	o := &operation{client: c, id: id, tags: r.GetTags(), fromPython: strings.HasPrefix(r.GetClientType(), "_SPARK_CONNECT_PYTHON")}
 	o.changed.L = &o.mutex
-	o.ctx, o.cancel = context.WithCancel(c.ctx)
+	o.ctx, o.cancel = context.WithCancel(source.WithReport(metrics.WithProgress(c.ctx, &o.progress), o.observe))
 	for _, option := range r.GetRequestOptions() {
 		o.reattachable = o.reattachable || option.GetReattachOptions().GetReattachable()
 		if chunking := option.GetResultChunkingOptions(); chunking.GetAllowArrowBatchChunking() {
@@ -67,12 +72,19 @@ func newOperation(c *client, id string, r *pb.ExecutePlanRequest) *operation {
 // run produces the responses, and ends them with ResultComplete or an error.
 func (o *operation) run(produce func() error) {
 	defer context.AfterFunc(o.ctx, o.wake)()
+	o.mutex.Lock()
+	o.reporter = time.AfterFunc(progressInterval, o.reportProgress)
+	o.mutex.Unlock()
+	defer o.reporter.Stop()
 	err := func() (err error) {
 		defer sqlerr.Recover(&err)
 		return produce()
 	}()
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
+	if err == nil && o.observed != nil {
+		o.hold(&pb.ExecutePlanResponse{ObservedMetrics: o.observed})
+	}
 	if err == nil && o.reattachable {
 		o.hold(&pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_ResultComplete_{
 			ResultComplete: &pb.ExecutePlanResponse_ResultComplete{},

@@ -42,25 +42,27 @@ type server struct {
 	mutex   sync.Mutex
 	clients map[clientKey]*client
 	closed  recent[clientKey, struct{}]
+	// details holds the errors that were too long to send, by a random id.
+	details recent[string, *pb.FetchErrorDetailsResponse_Error]
 }
 
 type clientKey struct{ user, session string }
 
 // Serve answers clients until ctx ends, and then cancels their queries and
 // waits for those to clean up. Each client's session is a fork of template.
-func Serve(ctx context.Context, listener net.Listener, template *session.Session) error {
+func Serve(ctx context.Context, listener net.Listener, template *session.Session, access Access) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s := &server{ctx: ctx, template: template, clients: map[clientKey]*client{}}
-	transport := grpc.NewServer(
+	transport := grpc.NewServer(append(access.options(),
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes),
 		grpc.WriteBufferSize(writeBufferBytes),
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))+2), // their stacks stay grown
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
-		grpc.UnaryInterceptor(interceptUnary), grpc.StreamInterceptor(interceptStream),
+		grpc.UnaryInterceptor(s.interceptUnary), grpc.StreamInterceptor(s.interceptStream),
 		grpc.WaitForHandlers(true),
-	)
+	)...)
 	pb.RegisterSparkConnectServiceServer(transport, s)
 	var served sync.WaitGroup
 	var err error
@@ -74,6 +76,9 @@ func Serve(ctx context.Context, listener net.Listener, template *session.Session
 	transport.GracefulStop()
 	served.Wait()
 	s.running.Wait()
+	for _, c := range s.clients {
+		c.close()
+	}
 	if errors.Is(err, grpc.ErrServerStopped) {
 		return nil
 	}
@@ -125,17 +130,28 @@ func (s *server) client(r interface {
 		return nil, sqlerr.SessionChanged.New("The server no longer has the session %s; it may have restarted. Start a new one.", key.session)
 	}
 	if c == nil {
-		if _, err := uuid.Parse(key.session); err != nil {
-			return nil, sqlerr.InvalidHandle.New("A session id must be a UUID, not %q.", key.session)
+		var err error
+		if c, err = s.add(key, s.template); err != nil {
+			return nil, err
 		}
-		if len(s.clients) >= maxSessions {
-			return nil, sqlerr.Unsupported.New("The server has %d sessions open, which is its limit. Stop some.", maxSessions)
-		}
-		c = newClient(s.ctx, key.session, s.template.Fork())
-		s.clients[key] = c
 	}
 	c.lastUsed = time.Now()
 	return c, nil
+}
+
+// add starts a session as a fork of another.
+func (s *server) add(key clientKey, original *session.Session) (*client, error) {
+	if _, err := uuid.Parse(key.session); err != nil {
+		return nil, sqlerr.InvalidHandle.New("A session id must be a UUID, not %q.", key.session)
+	}
+	if len(s.clients) >= maxSessions {
+		return nil, sqlerr.Unsupported.New("The server has %d sessions open, which is its limit. Stop some.", maxSessions)
+	}
+	c, err := newClient(s.ctx, key.session, original.Fork())
+	if err == nil {
+		s.clients[key] = c
+	}
+	return c, err
 }
 
 // existing returns the sender's session, or nil.
@@ -151,6 +167,7 @@ func (s *server) existing(r request) *client {
 
 func (s *server) remove(key clientKey) {
 	s.clients[key].cancel()
+	s.running.Go(s.clients[key].close)
 	delete(s.clients, key)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec/aggregate"
 	"github.com/carbidesql/carbide/internal/exec/pipeline"
+	"github.com/carbidesql/carbide/internal/exec/python"
 	"github.com/carbidesql/carbide/internal/exec/sort"
 	"github.com/carbidesql/carbide/internal/exec/spill"
 	"github.com/carbidesql/carbide/internal/exec/window"
@@ -30,6 +31,7 @@ const threadMemory = 48 << 20
 type Resources struct {
 	Memory  *memory.Arbiter
 	Threads int
+	Python  *python.Pool
 }
 
 // Profile is what a run found out.
@@ -54,8 +56,8 @@ func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resou
 	threads := max(min(resources.Threads, int(resources.Memory.Share()/threadMemory)), 1)
 	r := &run{
 		query:   &pipeline.Query{Context: ctx, Settings: settings, Threads: threads},
-		account: account,
-		shared:  map[*physical.Shared]*pipeline.Buffer{}, levels: map[logical.ResultID]*pipeline.Buffer{},
+		account: account, python: resources.Python,
+		shared: map[*physical.Shared]*pipeline.Buffer{}, levels: map[logical.ResultID]*pipeline.Buffer{},
 		profile: Profile{map[physical.Plan]*metrics.Set{}, map[physical.Plan]physical.Plan{}},
 		filters: map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter{},
 	}
@@ -75,10 +77,12 @@ func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resou
 type run struct {
 	query   *pipeline.Query
 	account *memory.Account
+	python  *python.Pool
 	profile Profile
 	filters map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter
 	// live are the operators that still hold memory, each before those below it.
-	live []*pipeline.Operator
+	live         []*pipeline.Operator
+	observations []*observation
 	// keepers own the shared rows.
 	keepers []*pipeline.Operator
 	// levels holds what each running recursion made last.
@@ -94,7 +98,13 @@ func (r *run) deliver(plan physical.Plan, emit pipeline.Push) (err error) {
 		return err
 	}
 	client := &pipeline.Operator{Query: r.query, Memory: r.account}
-	return client.InOrder(rows, expr.Types(plan.Output()), emit)
+	err = client.InOrder(rows, expr.Types(plan.Output()), emit)
+	for _, observed := range r.observations {
+		if err == nil {
+			err = observed.finish()
+		}
+	}
+	return err
 }
 
 func (r *run) operator(node physical.Plan) *pipeline.Operator {
@@ -160,6 +170,14 @@ func (r *run) stream(plan physical.Plan) (pipeline.Stream, error) {
 	case *physical.Exchange:
 		// The operator above partitions in memory; this only counts the rows.
 		return r.extend(op, node.Input, pipeline.PassOn)
+	case *physical.Python:
+		rows, err := r.stream(node.Input)
+		if err != nil {
+			return rows, err
+		}
+		return python.Run(op, r.python, node, rows)
+	case *physical.CollectMetrics:
+		return r.observe(op, node)
 	case *physical.Union:
 		return r.union(op, node)
 	case *physical.Aggregate:

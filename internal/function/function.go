@@ -112,6 +112,8 @@ type Scalar struct {
 	NewKernel      func(*memory.Account) Kernel
 	// NewSelector, which a Boolean function may have, is a faster way to filter.
 	NewSelector func(*memory.Account) Selector
+	// Python is set for a user's Python function, which no kernel can run.
+	Python *PythonCall
 }
 
 // Call is one run of a kernel.

@@ -29,6 +29,7 @@ const (
 	LargestPartition
 	FilesWritten
 	BytesWritten
+	PythonRows // the rows, or groups, that a Python function was given
 	counters
 )
 
@@ -66,6 +67,7 @@ var declared = [counters]struct {
 	Partitions:         {"numPartitions", Count},
 	LargestPartition:   {"largestPartitionSize", Bytes},
 	FilesWritten:       {"numFilesWritten", Count},
+	PythonRows:         {"pythonNumRowsSent", Count},
 	BytesWritten:       {"numOutputBytes", Bytes},
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec"
 	"github.com/carbidesql/carbide/internal/exec/cache"
+	"github.com/carbidesql/carbide/internal/exec/python"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
@@ -48,6 +50,8 @@ type scope struct {
 	views     map[string]*object
 	variables map[string]*variable
 	functions map[string]*catalog.Function
+	// python and pythonTables are the registered Python functions, by their names in lower case.
+	python, pythonTables map[string]*function.Python
 }
 
 // guarded is a scope that goroutines share.
@@ -82,7 +86,7 @@ func with[T any](entries map[string]*T, key string, value *T) map[string]*T {
 
 // NewEngine returns an engine whose queries share a budget and each run on up to threads threads.
 func NewEngine(budget *memory.Arbiter, threads int) *Engine {
-	return &Engine{resources: exec.Resources{Memory: budget, Threads: threads}, catalog: catalog.Files{}}
+	return &Engine{resources: exec.Resources{Memory: budget, Threads: threads, Python: &python.Pool{}}, catalog: catalog.Files{}}
 }
 
 // NewSession returns a session with default settings, in the default database.

@@ -73,6 +73,7 @@ func (c *command) functionNames(statement *ast.Show) (names []string) {
 	}
 	if statement.Kind != ast.ShowSystemFunctions {
 		names = append(names, matching(slices.Collect(maps.Keys(c.functions)), statement.Pattern)...)
+		names = append(names, matching(slices.AppendSeq(slices.Collect(maps.Keys(c.python)), maps.Keys(c.pythonTables)), statement.Pattern)...)
 		for _, name := range matching(must(c.store().Functions(database)), statement.Pattern) {
 			names = append(names, catalog.Name+"."+database+"."+name)
 		}

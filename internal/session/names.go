@@ -94,7 +94,7 @@ func (s *Session) resolver() *resolver {
 func (r *resolver) environment(parameters Parameters) *analyzer.Environment {
 	return &analyzer.Environment{
 		Settings: r.settings, Catalog: r.session.engine.catalog, Database: r.session.own.get().database,
-		Named: parameters.Named, Positional: parameters.Positional,
+		Named: parameters.Named, Positional: parameters.Positional, Python: r.session,
 		Table: func(ctx context.Context, name *ast.Table) (*analyzer.Entity, error) {
 			return caught(func() *analyzer.Entity { return r.entity(ctx, name) })
 		},

@@ -3,14 +3,17 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec"
+	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
+	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sql/analyzer"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/decorrelate"
@@ -88,14 +91,7 @@ func (s *Session) analyze(ctx context.Context, relation ast.Relation, env *analy
 }
 
 // Schema returns the columns of the result.
-func (q *Query) Schema() []types.Field {
-	columns := q.analyzed.Output()
-	fields := make([]types.Field, len(columns))
-	for i, column := range columns {
-		fields[i] = column.Field
-	}
-	return fields
-}
+func (q *Query) Schema() []types.Field { return expr.Fields(q.analyzed.Output()) }
 
 // Settings returns those that the query runs under.
 func (q *Query) Settings() *conf.Settings { return q.settings }
@@ -176,4 +172,19 @@ func classifyCancellation(err *error) {
 	if !errors.Is(*err, sqlerr.Canceled) && (errors.Is(*err, context.Canceled) || errors.Is(*err, context.DeadlineExceeded)) {
 		*err = sqlerr.Canceled.New("The query was cancelled: %w.", *err)
 	}
+}
+
+// InputFiles returns the files of the tables that the query reads, as URIs.
+func (q *Query) InputFiles() []string {
+	var files []string
+	logical.Contains(q.analyzed, func(plan logical.Plan) bool {
+		if scan, ok := plan.(*logical.Scan); ok {
+			if table, ok := scan.Table.(source.Listed); ok {
+				files = append(files, table.InputFiles()...)
+			}
+		}
+		return false
+	})
+	slices.Sort(files)
+	return slices.Compact(files)
 }

@@ -16,6 +16,8 @@ var (
 	NoTransposedType           = &Class{"TRANSPOSE_NO_LEAST_COMMON_TYPE", "42K09", Analysis}
 	UnknownStatistic           = &Class{"UNRECOGNIZED_STATISTIC", "42704", IllegalArgument}
 	InvalidFrameArgument       = &Class{"INVALID_PARAMETER_VALUE", "22023", IllegalArgument}
+	ObservedColumn             = &Class{"INVALID_OBSERVED_METRICS.NON_AGGREGATE_FUNC_ARG_IS_ATTRIBUTE", "42K0E", Analysis}
+	ObservedDistinct           = &Class{"INVALID_OBSERVED_METRICS.AGGREGATE_EXPRESSION_WITH_DISTINCT_UNSUPPORTED", "42K0E", Analysis}
 	InvalidHandle              = &Class{"INVALID_HANDLE.FORMAT", "HY000", Runtime}
 	SessionChanged             = &Class{"INVALID_HANDLE.SESSION_CHANGED", "HY000", Runtime}
 	SessionClosed              = &Class{"INVALID_HANDLE.SESSION_CLOSED", "HY000", Runtime}

@@ -27,6 +27,9 @@ const (
 // Encoder turns batches of any size into Arrow IPC streams of a few megabytes,
 // each of which holds the schema and one record batch.
 type Encoder struct {
+	// MostRows, if positive, limits the rows of a stream.
+	MostRows int
+
 	schema  *arrow.Schema
 	columns []*column
 	slice   *vector.Batch
@@ -41,7 +44,7 @@ func NewEncoder(account *memory.Account, schema []types.Field, zone *time.Locati
 	e := &Encoder{emit: emit, slice: &vector.Batch{}}
 	fields := make([]arrow.Field, len(schema))
 	for i, field := range schema {
-		fields[i] = arrowField(field, zoneName(zone))
+		fields[i] = arrowField(field, ZoneName(zone))
 		e.columns = append(e.columns, newColumn(account, field.Type, fields[i].Type))
 		e.slice.Columns = append(e.slice.Columns, vector.New(account, field.Type))
 	}
@@ -56,6 +59,9 @@ func (e *Encoder) Write(batch *vector.Batch) error {
 		if e.rowBytes > 0 {
 			step = max(1, targetBytes/e.rowBytes)
 		}
+		if e.MostRows > 0 {
+			step = min(step, e.MostRows-e.rows)
+		}
 		e.slice.Slice(batch, first, min(first+step, batch.Len))
 		size := 0
 		for i, column := range e.columns {
@@ -66,7 +72,7 @@ func (e *Encoder) Write(batch *vector.Batch) error {
 		}
 		e.rowBytes = 1 + (size-e.size)/e.slice.Len
 		e.rows, e.size = e.rows+e.slice.Len, size
-		if max(e.size, e.rows) >= targetBytes {
+		if max(e.size, e.rows) >= targetBytes || e.rows == e.MostRows {
 			if err := e.flush(); err != nil {
 				return err
 			}
@@ -83,7 +89,36 @@ func (e *Encoder) Close() error {
 	return e.flush()
 }
 
+// Flush emits the rows that have been written since the last stream, if there are any.
+func (e *Encoder) Flush() error {
+	if e.rows == 0 {
+		return nil
+	}
+	return e.flush()
+}
+
+// Encode returns a whole batch as one stream, of any size. No rows may be waiting.
+func (e *Encoder) Encode(batch *vector.Batch) ([]byte, error) {
+	for i, column := range e.columns {
+		if err := column.append(batch.Columns[i]); err != nil {
+			return nil, err
+		}
+		e.size += column.size()
+	}
+	e.rows = batch.Len
+	return e.stream()
+}
+
 func (e *Encoder) flush() error {
+	rows := e.rows
+	stream, err := e.stream()
+	if err != nil {
+		return err
+	}
+	return e.emit(stream, rows)
+}
+
+func (e *Encoder) stream() ([]byte, error) {
 	arrays := make([]arrow.Array, len(e.columns))
 	for i, column := range e.columns {
 		arrays[i] = array.MakeFromData(column.data())
@@ -91,12 +126,11 @@ func (e *Encoder) flush() error {
 	stream := bytes.NewBuffer(make([]byte, 0, e.size+metadataBytes*(len(arrays)+1)))
 	writer := ipc.NewWriter(stream, ipc.WithSchema(e.schema))
 	if err := errors.Join(writer.Write(array.NewRecordBatch(e.schema, arrays, int64(e.rows))), writer.Close()); err != nil {
-		return err
+		return nil, err
 	}
 	for _, column := range e.columns {
 		column.reset()
 	}
-	rows := e.rows
 	e.rows, e.size, e.emitted = 0, 0, true
-	return e.emit(stream.Bytes(), rows)
+	return stream.Bytes(), nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-// zoneName spells a zone as Arrow does, which has regions and offsets without a prefix.
-func zoneName(zone *time.Location) string {
+// ZoneName spells a zone as Arrow does, which has regions and offsets without a prefix.
+func ZoneName(zone *time.Location) string {
 	name := zone.String()
 	if sign := strings.IndexAny(name, "+-"); sign >= 0 && strings.Contains(name, ":") {
 		return name[sign:]

@@ -58,6 +58,8 @@ func (t *Translator) expression(e *pb.Expression) ast.Expr {
 		return column(variableName(kind.UnresolvedNamedLambdaVariable))
 	case *pb.Expression_NamedArgumentExpression:
 		return &ast.NamedArgument{Name: kind.NamedArgumentExpression.GetKey(), Value: t.expression(kind.NamedArgumentExpression.GetValue())}
+	case *pb.Expression_CommonInlineUserDefinedFunction:
+		return t.userCall(kind.CommonInlineUserDefinedFunction)
 	case *pb.Expression_SubqueryExpression:
 		return t.subquery(kind.SubqueryExpression)
 	case *pb.Expression_SortOrder_:
@@ -267,7 +269,12 @@ func (t *Translator) subquery(s *pb.SubqueryExpression) ast.Expr {
 			}
 		}
 		return &ast.Subquery{Kind: ast.InSubquery, Query: query, Values: values}
+	case pb.SubqueryExpression_SUBQUERY_TYPE_TABLE_ARG:
+		options := s.GetTableArgOptions()
+		return &ast.TableArgument{
+			Query: query, PartitionBy: t.expressions(options.GetPartitionSpec()), OrderBy: each(options.GetOrderSpec(), t.sortKey), Single: options.GetWithSinglePartition(),
+		}
 	default:
-		panic(unsupported("A table as an argument"))
+		panic(invalid("a subquery has no known type"))
 	}
 }

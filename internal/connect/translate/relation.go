@@ -6,6 +6,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
+	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -47,6 +48,8 @@ func (t *Translator) operation(r *pb.Relation) ast.Relation {
 		return t.cachedLocal(kind.CachedLocalRelation)
 	case *pb.Relation_ChunkedCachedLocalRelation:
 		return t.chunkedLocal(kind.ChunkedCachedLocalRelation)
+	case *pb.Relation_CachedRemoteRelation:
+		return &ast.Source{Table: t.state.checkpoint(kind.CachedRemoteRelation.GetRelationId())}
 	case *pb.Relation_Range:
 		bounds := []int64{kind.Range.GetStart(), kind.Range.GetEnd(), kind.Range.GetStep()}
 		if kind.Range.NumPartitions != nil {
@@ -67,7 +70,7 @@ func (t *Translator) operation(r *pb.Relation) ast.Relation {
 	case *pb.Relation_Catalog:
 		return t.catalog(kind.Catalog)
 	}
-	for _, family := range []func(*pb.Relation) ast.Relation{t.onRows, t.onColumns, t.onMissing, t.statistic, t.action} {
+	for _, family := range []func(*pb.Relation) ast.Relation{t.onRows, t.onColumns, t.onMissing, t.statistic, t.inPython, t.action} {
 		if relation := family(r); relation != nil {
 			return relation
 		}
@@ -100,6 +103,9 @@ func (t *Translator) onRows(r *pb.Relation) ast.Relation {
 		}
 	case *pb.Relation_RepartitionByExpression:
 		return t.repartition(kind.RepartitionByExpression)
+	case *pb.Relation_CollectMetrics:
+		m := kind.CollectMetrics
+		return &ast.Observe{Input: t.relation(m.GetInput()), Metrics: t.expressions(m.GetMetrics()), Observer: source.Observer{Name: m.GetName(), ID: planID(r)}}
 	case *pb.Relation_WithWatermark: // it means nothing to a batch
 		return t.relation(kind.WithWatermark.GetInput())
 	default:
@@ -216,7 +222,6 @@ func (t *Translator) sort(s *pb.Sort) ast.Relation {
 
 func (t *Translator) aggregate(a *pb.Aggregate) ast.Relation {
 	input, keys, calls := t.relation(a.GetInput()), t.expressions(a.GetGroupingExpressions()), t.expressions(a.GetAggregateExpressions())
-	keys = t.withoutStars(input, keys)
 	aggregate := &ast.Aggregate{Input: input, Items: slices.Concat(keys, calls)}
 	groups := each(keys, func(key ast.Expr) ast.Group { return ast.Group{Keys: []ast.Expr{withoutAlias(key)}} })
 	switch a.GetGroupType() {
@@ -238,22 +243,6 @@ func (t *Translator) aggregate(a *pb.Aggregate) ast.Relation {
 		panic(invalid("a grouping has no known type"))
 	}
 	return aggregate
-}
-
-// withoutStars writes out the columns of each * among the keys of a grouping.
-func (t *Translator) withoutStars(input ast.Relation, keys []ast.Expr) []ast.Expr {
-	var result []ast.Expr
-	for _, key := range keys {
-		star, ok := key.(*ast.Star)
-		if !ok {
-			result = append(result, key)
-			continue
-		}
-		for _, field := range t.analyze(project(input, star)).Schema() {
-			result = append(result, &ast.Name{Parts: append(slices.Clip(star.Qualifier), field.Name), Origin: star.Origin})
-		}
-	}
-	return result
 }
 
 // groupByPlace makes computed keys refer to their items, so that each is

@@ -6,6 +6,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
+	"github.com/carbidesql/carbide/internal/session"
 	"github.com/carbidesql/carbide/internal/sql/parser"
 )
 
@@ -147,4 +148,15 @@ func intervalType(full types.Type, start, end *int32) types.Type {
 		panic(invalid("an interval cannot go from field %d to %d", from, to))
 	}
 	return types.Type{Kind: full.Kind, From: full.From + types.IntervalUnit(from), To: full.From + types.IntervalUnit(to)}
+}
+
+// StorageLevel reads a level, which may be absent.
+func StorageLevel(level *pb.StorageLevel) session.StorageLevel {
+	if level == nil {
+		return session.DefaultStorageLevel
+	}
+	return session.StorageLevel{
+		Disk: level.GetUseDisk(), Memory: level.GetUseMemory(), OffHeap: level.GetUseOffHeap(),
+		Deserialized: level.GetDeserialized(), Replication: int(level.GetReplication()),
+	}
 }

@@ -47,6 +47,7 @@ func (o *Operator) Drain[S Sink](input Stream, newSink func(*Worker) (S, error))
 			workers, sinks = append(workers, w), append(sinks, sink)
 		}
 		defer func() { first += morsels }()
+		metrics.ProgressOf(o.Context).Known.Add(int64(morsels))
 		var taken atomic.Int64
 		return together(o.Context, min(o.Threads, morsels), func(ctx context.Context, i int) error {
 			workers[i].Context = ctx
@@ -78,11 +79,14 @@ func (p pipeline) work(w *Worker, last *Operator, sink Sink, nextMorsel func() (
 	if err != nil {
 		return err
 	}
+	progress := metrics.ProgressOf(w.Context)
 	for morsel, ok := nextMorsel(); ok; morsel, ok = nextMorsel() {
 		if err := w.Context.Err(); err != nil {
 			return err
 		}
-		if err := read(morsel); err != nil {
+		progress.Started.Add(1)
+		err := read(morsel)
+		if progress.Done.Add(1); err != nil {
 			return err
 		}
 	}
@@ -100,7 +104,10 @@ func (p pipeline) open(w *Worker, last *Operator, sink Sink) (Read, error) {
 		}
 		consumer = step.owner
 	}
+	holders := w.opened
+	w.opened = nil
 	read, err := p.source.Open(w, w.link(p.owner, consumer, push))
+	read = w.withHolders(holders, read)
 	ordered, wantsEnds := sink.(MorselSink)
 	return func(morsel int) error {
 		w.switchTo(p.owner.Metrics)

@@ -86,4 +86,6 @@ type Worker struct {
 	Context context.Context
 
 	stopwatch
+	// opened are the holders among the steps being linked.
+	opened []ownedHolder
 }

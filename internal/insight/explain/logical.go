@@ -118,6 +118,10 @@ func (d *logicalDescriber) line(plan logical.Plan) string {
 		return name + " " + arguments
 	case *logical.Window:
 		return "Window " + d.window(p.Calls, p.PartitionBy, p.OrderBy)
+	case *logical.Python:
+		return p.Call.Operator + " " + d.python(p.Call, p.Args, p.Results)
+	case *logical.Observe:
+		return "CollectMetrics " + p.Observer.Name + ", " + bracket(each(p.Calls, d.aggregate))
 	case *logical.Generate:
 		return fmt.Sprintf("Generate %s, %t, %s", d.generator(p.Collection, p.WithPosition), p.Outer, bracket(d.all(p.Columns)))
 	case *logical.Write:

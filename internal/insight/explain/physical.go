@@ -81,6 +81,10 @@ func (d *physicalDescriber) nameAndArguments(plan physical.Plan) (name, argument
 		return "Range", rangeArguments(p.Start, p.End, p.Step)
 	case *physical.Expand:
 		return "Expand", d.lists(p.Lists) + ", " + bracket(d.all(p.Columns))
+	case *physical.Python:
+		return p.Call.Operator, d.python(p.Call, p.Args, p.Results)
+	case *physical.CollectMetrics:
+		return "CollectMetrics", p.Observer.Name + ", " + bracket(each(p.Calls, d.aggregate))
 	case *physical.Generate:
 		kept := d.all(p.Columns[:max(len(p.Columns)-len(p.Generated), 0)])
 		return "Generate", fmt.Sprintf("%s, %s, %t, %s", d.generator(p.Collection, p.WithPosition), bracket(kept), p.Outer, bracket(d.all(p.Generated)))

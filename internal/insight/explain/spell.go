@@ -3,8 +3,10 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/source"
@@ -143,4 +145,15 @@ const writeCommand = "InsertIntoHadoopFsRelationCommand"
 
 func writeArguments(sink source.Sink, names []string) string {
 	return fmt.Sprintf("%s, %s, %s", uri(sink.Location()), formatTitle(sink.Format()), bracket(names))
+}
+
+func (s speller) python(call *function.PythonCall, args []expr.Named, results []*expr.Column) string {
+	text := call.Name + "(" + strings.Join(s.all(expr.Definitions(args)), ", ") + ")"
+	if call.Scalar() {
+		text = "[" + text + "]"
+	}
+	if text += ", " + bracket(s.all(results)); call.Operator == "ArrowEvalPython" {
+		text += ", " + strconv.Itoa(call.EvalType)
+	}
+	return text
 }

@@ -1,6 +1,8 @@
 package files
 
 import (
+	"path/filepath"
+	"net/url"
 	"fmt"
 
 	"github.com/zeebo/xxh3"
@@ -21,4 +23,14 @@ func (t *table) Version() string {
 		_, _ = fmt.Fprintf(digest, "%q %d %d", file.Path, file.Size, file.Modified.UnixNano()) // a hash takes all
 	}
 	return fmt.Sprint(digest.Sum128())
+}
+
+// InputFiles implements source.Listed.
+func (t *table) InputFiles() []string {
+	uris := make([]string, len(t.files))
+	for i, file := range t.files {
+		path, _ := filepath.Abs(file.Path) // it was listed, so the working folder exists
+		uris[i] = (&url.URL{Scheme: "file", Path: path}).String()
+	}
+	return uris
 }

@@ -70,3 +70,12 @@ func Ascending(exprs []Expr) []SortKey {
 	}
 	return keys
 }
+
+// Fields returns the name and type of each column.
+func Fields(columns []*Column) []types.Field {
+	fields := make([]types.Field, len(columns))
+	for i, column := range columns {
+		fields[i] = column.Field
+	}
+	return fields
+}

@@ -116,6 +116,10 @@ func (w *writer) expr(e Expr) {
 }
 
 func (w *writer) call(bound *function.Scalar, args []Expr) {
+	if bound.Python != nil {
+		w.list(bound.Python.Name+"(", args, ", ")
+		return
+	}
 	switch name := bound.Name; name {
 	case function.Equal, function.EqualNullSafe, function.Less, function.LessOrEqual, function.Greater, function.GreaterOrEqual,
 		function.Add, function.Subtract, function.Multiply, function.Divide, function.Remainder, "div", "&", "|", "^":

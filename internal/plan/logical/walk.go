@@ -87,6 +87,14 @@ func (m *mapper) node(p Plan) Plan {
 		return &Repartition{x.Input, x.Method, mapSlice(x.Keys, m.sortKey), x.Count}
 	case *Window:
 		return &Window{x.Input, m.list(x.PartitionBy), mapSlice(x.OrderBy, m.sortKey), mapSlice(x.Calls, m.windowCall)}
+	case *Python:
+		python := *x
+		python.Args = mapSlice(x.Args, m.item)
+		return &python
+	case *Observe:
+		observe := *x
+		observe.Calls = mapSlice(x.Calls, m.aggregateCall)
+		return &observe
 	case *Generate:
 		generate := *x
 		generate.Collection = m.one(x.Collection)

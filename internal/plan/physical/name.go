@@ -13,6 +13,8 @@ func Name(plan Plan) string {
 	switch node := plan.(type) {
 	case *Values:
 		return "LocalTableScan"
+	case *Python:
+		return node.Call.Operator
 	case *TopN:
 		return "TakeOrderedAndProject"
 	case *Aggregate:

@@ -39,6 +39,12 @@ type Identified interface {
 	Version() string
 }
 
+// Listed is a Table that knows its files.
+type Listed interface {
+	// InputFiles returns their URIs.
+	InputFiles() []string
+}
+
 // Selection is the part of a table that a query wants.
 type Selection struct {
 	// Columns are all that the output and the filters use, and Fields the

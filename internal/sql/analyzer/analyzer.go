@@ -38,6 +38,8 @@ type Environment struct {
 	Table      func(context.Context, *ast.Table) (*Entity, error)
 	TableNames func() []string
 	Variable   func(name string) *ast.Literal
+	// Python may be nil.
+	Python Python
 	// Named and Positional are the values of :name and ? parameters.
 	Named      map[string]ast.Expr
 	Positional []ast.Expr
@@ -45,7 +47,9 @@ type Environment struct {
 
 // Analyze resolves a query. The plan's output columns have the query's column names.
 func Analyze(ctx context.Context, query ast.Relation, env *Environment) (logical.Plan, error) {
-	return run(ctx, env, func(a *analyzer) logical.Plan { return a.relation(query, surroundings{}).visiblePlan() })
+	return run(ctx, env, func(a *analyzer) logical.Plan {
+		return a.withoutUnusedHidden(a.relation(query, surroundings{}).visiblePlan())
+	})
 }
 
 // Constant computes an expression of literals, variables and parameters. It
@@ -96,6 +100,8 @@ type analyzer struct {
 	opened map[*ast.Read]source.Table
 	// step is the DataFrame operation being analysed, if any.
 	step *step
+	// hidden holds the columns that some step has hidden.
+	hidden logical.ColumnSet
 	// spelled holds the parts of column names that only resolution can tell.
 	spelled map[ast.Expr]string
 	// correlated lists the outer columns that each subquery reads.

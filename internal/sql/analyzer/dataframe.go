@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/carbidesql/carbide/internal/plan/expr"
@@ -48,6 +49,12 @@ func (a *analyzer) frameOperation(node ast.Relation, s surroundings) *relation {
 		return a.groupedPivot(r, s)
 	case *ast.Melt:
 		return a.melt(r, s)
+	case *ast.Observe:
+		return a.observe(r, s)
+	case *ast.MapPartitions:
+		return a.mapPartitions(r, s)
+	case *ast.MapGroups:
+		return a.mapGroups(r, s)
 	case *ast.Parameterized:
 		outer, inner := a.env, *a.env
 		defer func() { a.env = outer }()
@@ -67,6 +74,7 @@ func (a *analyzer) dataFrame(r *ast.DataFrame, s surroundings) *relation {
 	} else {
 		current.result = a.dispatch(r.Input, s)
 	}
+	current.result = a.delimit(current.result)
 	if keepsPlaces(r.Input) && len(current.inputs) > 0 {
 		current.successors = map[expr.ColumnID]expr.ColumnID{}
 		after := current.result.visibleColumns()
@@ -78,6 +86,53 @@ func (a *analyzer) dataFrame(r *ast.DataFrame, s surroundings) *relation {
 		current.parent.inputs = append(current.parent.inputs, current)
 	}
 	return current.result
+}
+
+// delimit gives a step a plan of exactly its columns. A DataFrame is then the
+// same plan on its own and inside another, which is how the cache finds it.
+func (a *analyzer) delimit(r *relation) *relation {
+	columns := r.visibleColumns()
+	if len(columns) == len(r.fields) {
+		return r.over(r.visiblePlan())
+	}
+	if a.hidden == nil {
+		a.hidden = logical.ColumnSet{}
+	}
+	for _, f := range r.fields {
+		if f.hidden {
+			columns, a.hidden[f.column.ID] = append(columns, f.column), true
+		}
+	}
+	return r.over(&logical.Project{Input: r.plan, Items: expr.PassOn(columns)})
+}
+
+// withoutUnusedHidden stops passing on the hidden columns that nothing further up has asked for.
+func (a *analyzer) withoutUnusedHidden(root logical.Plan) logical.Plan {
+	if a.hidden == nil {
+		return root
+	}
+	needed := logical.SetOf(root.Output())
+	need := func(column *expr.Column) bool { needed[column.ID] = true; return false }
+	var narrow func(logical.Plan) logical.Plan
+	narrow = func(plan logical.Plan) logical.Plan {
+		if project, ok := plan.(*logical.Project); ok {
+			plan = &logical.Project{Input: project.Input, Items: slices.DeleteFunc(slices.Clone(project.Items), func(item expr.Named) bool {
+				return a.hidden[item.Column.ID] && !needed[item.Column.ID]
+			})}
+		} else if _, byID := plan.(*logical.Join); !byID && len(plan.Inputs()) > 1 {
+			for _, input := range plan.Inputs() {
+				maps.Copy(needed, logical.SetOf(input.Output()))
+			}
+		}
+		for _, e := range logical.Expressions(plan) {
+			a.reads(e, need)
+		}
+		if join, ok := plan.(*logical.Join); ok && join.Lateral { // its right side may read any column of the left
+			maps.Copy(needed, logical.SetOf(join.Left.Output()))
+		}
+		return logical.MapInputs(plan, narrow)
+	}
+	return narrow(root)
 }
 
 // keepsPlaces reports whether an operation gives the columns of its first input new ids, but no new meaning.
@@ -282,7 +337,7 @@ func (b *binder) bringBack(name *ast.Name, f field, used int) expr.Expr {
 func passesRows(node ast.Relation) bool {
 	switch node.(type) {
 	case *ast.Project, *ast.WithColumns, *ast.RenameColumns, *ast.DropColumns, *ast.FillMissing, *ast.DropMissing, *ast.ReplaceValues,
-		*ast.Filter, *ast.Sort, *ast.Limit, *ast.Offset, *ast.Distinct, *ast.Deduplicate, *ast.Repartition, *ast.Hint, *ast.Sample:
+		*ast.Filter, *ast.Sort, *ast.Limit, *ast.Offset, *ast.Distinct, *ast.Deduplicate, *ast.Repartition, *ast.Hint, *ast.Observe:
 		return true
 	default:
 		return false

@@ -131,7 +131,7 @@ func failNotAmong(at placed, name string, names []string) {
 }
 
 func schemaOf(r *relation) types.Type {
-	return types.Struct(mapSlice(r.visibleColumns(), func(c *expr.Column) types.Field { return c.Field })...)
+	return types.Struct(expr.Fields(r.visibleColumns())...)
 }
 
 func (a *analyzer) fieldNamed(t types.Type, name string) int {

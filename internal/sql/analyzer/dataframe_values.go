@@ -129,7 +129,7 @@ func (a *analyzer) melt(r *ast.Melt, s surroundings) *relation {
 		fail(r, sqlerr.UnpivotWithoutValues, "unpivot needs at least one column of values.")
 	}
 	unified, common := a.unifyStrictly(r, expr.Definitions(expr.PassOn(values)), sqlerr.UnpivotTypeMismatch, "The values of "+quoteName(r.ValueName))
-	expand := &logical.Expand{Input: input.plan, Columns: newColumns(append(mapSlice(kept, func(c *expr.Column) types.Field { return c.Field }),
+	expand := &logical.Expand{Input: input.plan, Columns: newColumns(append(expr.Fields(kept),
 		types.Field{Name: r.LabelName, Type: types.String},
 		types.Field{Name: r.ValueName, Type: common, Nullable: slices.ContainsFunc(unified, expr.Expr.Nullable)},
 	))}
@@ -137,4 +137,24 @@ func (a *analyzer) melt(r *ast.Melt, s surroundings) *relation {
 		expand.Lists = append(expand.Lists, append(expr.Definitions(expr.PassOn(kept)), stringLiteral(values[i].Name), value))
 	}
 	return newRelation(expand, "")
+}
+
+func (a *analyzer) observe(r *ast.Observe, s surroundings) *relation {
+	k := a.newBlock(clauses{input: r.Input}, s)
+	for _, metric := range r.Metrics {
+		k.bindItem(metric)
+	}
+	for _, it := range k.list {
+		if k.ungrouped(it.Expr) != nil || k.has(it.Expr, windowRole) || k.has(it.Expr, generatorRole) || k.has(it.Expr, itemRole) {
+			fail(r, sqlerr.ObservedColumn, "The metric %s may use columns only inside an aggregate function.", quoteName(it.Column.Name))
+		}
+		if logical.CallsPython(it.Expr) {
+			refuse(r, "Observing the result of a Python function")
+		}
+	}
+	if slices.ContainsFunc(k.calls, func(call expr.Aggregate) bool { return call.Distinct || call.Filter != nil }) {
+		fail(r, sqlerr.ObservedDistinct, "An observed aggregate cannot have DISTINCT or FILTER.")
+	}
+	metrics := mapSlice(k.list, func(it item) expr.Named { return it.Named })
+	return k.source.over(&logical.Observe{Input: k.source.plan, Calls: k.calls, Metrics: metrics, Observer: r.Observer})
 }

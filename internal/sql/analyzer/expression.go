@@ -91,6 +91,8 @@ func (b *binder) bind(node ast.Expr) expr.Expr {
 		return b.subquery(e)
 	case *ast.Parameter:
 		return b.parameter(e)
+	case *ast.TableArgument:
+		fail(e, sqlerr.MisplacedTable, "Only a Python table function takes a table as an argument.")
 	case *ast.Star:
 		fail(e, sqlerr.InvalidStar, "* stands for columns only in a select list or a function's arguments.")
 	case *ast.Lambda:

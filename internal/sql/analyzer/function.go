@@ -28,6 +28,9 @@ func functionName(call *ast.Call) string {
 }
 
 func (b *binder) function(call *ast.Call) expr.Expr {
+	if python := b.pythonFunction(call.Python, call.Name, true); python != nil {
+		return b.pythonCall(call, python)
+	}
 	name := functionName(call)
 	definition := function.Lookup(name)
 	if arranged := positional(call, definition); arranged != call {

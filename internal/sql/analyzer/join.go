@@ -57,18 +57,29 @@ func (a *analyzer) lateralGenerator(r *ast.Join, left *relation, s surroundings)
 		alias = &ast.Aliased{Input: r.Right}
 	}
 	table, ok := alias.Input.(*ast.TableFunction)
-	if !ok || !r.Lateral || r.Condition != nil || !isGenerator(table.Name) {
+	if !ok || !r.Lateral {
 		return nil
 	}
-	call := &ast.Call{Node: table.Node, Name: table.Name, Args: table.Args}
-	generated := a.binder(left, s, "LATERAL").generate(call, r.Type == ast.LeftOuter, nil)
+	var generated *relation
+	switch b, python := a.binder(left, s, "LATERAL"), a.pythonFunction(table.Python, table.Name, false); {
+	case python != nil && (r.Condition == nil || r.Type == ast.Inner):
+		generated = b.pythonTable(table, python, r.Type == ast.LeftOuter)
+	case isGenerator(table.Name) && r.Condition == nil:
+		generated = b.generate(&ast.Call{Node: table.Node, Name: table.Name, Args: table.Args}, r.Type == ast.LeftOuter, nil)
+	default:
+		return nil
+	}
 	if alias.Columns != nil && len(alias.Columns) != len(generated.fields) {
 		fail(alias, sqlerr.TableFunctionAliasMismatch, "There are %d names for %d columns.", len(alias.Columns), len(generated.fields))
 	}
 	for i, name := range alias.Columns {
 		generated.fields[i].column.Name = name
 	}
-	return beside(left, generated, alias.Name)
+	result := beside(left, generated, alias.Name)
+	if r.Condition != nil {
+		result.plan = where(result.plan, a.binder(result, s, "ON").condition(r.Condition, sqlerr.JoinConditionNotBoolean))
+	}
+	return result
 }
 
 // joined returns the fields that a join has, nullable where it can leave them NULL.

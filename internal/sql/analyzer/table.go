@@ -127,7 +127,9 @@ func constantCell(at placed, cell expr.Expr) expr.Expr {
 func (a *analyzer) tableFunction(r *ast.TableFunction, input *relation, s surroundings) *relation {
 	b := a.binder(input, s, "a table function")
 	call := &ast.Call{Node: r.Node, Name: r.Name, Args: r.Args}
-	switch {
+	switch python := a.pythonFunction(r.Python, r.Name, false); {
+	case python != nil:
+		return b.pythonTable(r, python, false)
 	case isGenerator(r.Name) || strings.TrimSuffix(functionName(call), "_outer") == "variant_explode":
 		return b.generate(call, false, nil)
 	case strings.EqualFold(r.Name, "range"):

@@ -2,6 +2,7 @@ package ast
 
 import (
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/plan/source"
 )
 
 // The nodes in this file have no spelling in SQL.
@@ -105,6 +106,14 @@ type Melt struct {
 	LabelName, ValueName string
 }
 
+// Observe computes aggregates of the rows that pass, for whoever runs the query.
+type Observe struct {
+	Node
+	Input    Relation
+	Metrics  []Expr
+	Observer source.Observer
+}
+
 // Parameterized is SQL with the values of its own :name and ? markers.
 type Parameterized struct {
 	Node
@@ -125,3 +134,4 @@ func (*DropMissing) isRelation()   {}
 func (*ReplaceValues) isRelation() {}
 func (*Melt) isRelation()          {}
 func (*Parameterized) isRelation() {}
+func (*Observe) isRelation()       {}

@@ -8,6 +8,7 @@ package ast
 import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -73,6 +74,8 @@ type Call struct {
 	// WithinGroup is the ordering of WITHIN GROUP (ORDER BY ...).
 	WithinGroup []SortKey
 	Over        *Window
+	// Python is the function, if it comes with the call.
+	Python *function.Python
 }
 
 // VariantPath is the name of the call that value:path makes, of the value, the path and its last field.

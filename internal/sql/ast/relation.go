@@ -3,6 +3,7 @@ package ast
 import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -57,6 +58,8 @@ type TableFunction struct {
 	Node
 	Name string
 	Args []Expr
+	// Python is the function, if it comes with the call.
+	Python *function.Python
 }
 
 // Aliased gives a relation a name, new column names, or both.

@@ -108,6 +108,10 @@ func (ids renaming) define(node logical.Plan) logical.Plan {
 		window := *x
 		window.Calls = renamed(ids, x.Calls, func(call *expr.Window) **expr.Column { return &call.Column })
 		return &window
+	case *logical.Python:
+		python := *x
+		python.Results = ids.columns(x.Results)
+		return &python
 	case *logical.Generate:
 		generate := *x
 		generate.Columns = ids.columns(x.Columns)

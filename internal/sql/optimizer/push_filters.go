@@ -68,6 +68,7 @@ func everything(expr.Expr) bool { return true }
 // written before it go too: k <> 0 AND 10 / k > 1 relies on its order. None
 // passes a nondeterministic term, which would then draw other numbers.
 func sink(terms []expr.Expr, rows reach, accepts func(expr.Expr) bool) (below, above []expr.Expr) {
+	terms = logical.NativeFirst(terms)
 	for i, term := range terms {
 		switch {
 		case !expr.Deterministic(term):
@@ -117,12 +118,14 @@ func (o *optimizer) pushIntoScan(scan *logical.Scan, terms []expr.Expr) logical.
 	for i, field := range scan.Selection.Fields {
 		partitions[scan.Selection.Columns[i].ID] = scan.Table.IsPartition(field)
 	}
-	prunes := func(term expr.Expr) bool { return partitions.Touches(term) && partitions.Covers(term) }
+	prunes := func(term expr.Expr) bool {
+		return partitions.Touches(term) && partitions.Covers(term) && !logical.CallsPython(term)
+	}
 	result := *scan
 	selection := &result.Selection
 	// Partition filters run first, so one that may fail must not have other filters before it.
 	byFolder, rest := sink(slices.Concat(selection.Filters, flatten(terms)), sameRows, prunes)
-	byRow, above := sink(rest, sameRows, func(expr.Expr) bool { return o.settings.FilterPushdown })
+	byRow, above := sink(rest, sameRows, func(term expr.Expr) bool { return o.settings.FilterPushdown && !logical.CallsPython(term) })
 	selection.PartitionFilters, selection.Filters = appendNew(selection.PartitionFilters, byFolder...), appendNew(nil, byRow...)
 	if len(terms) == 0 {
 		return scan

@@ -112,7 +112,7 @@ func (p *parser) tablePrimary() (table ast.Relation, lateral bool) {
 		name := p.qualifiedName()
 		p.rejectHyphen()
 		if mayBeLateral = p.at("("); mayBeLateral {
-			table = &ast.TableFunction{Node: node, Name: strings.Join(name, "."), Args: enclosedOrEmpty(p, p.argument)}
+			table = &ast.TableFunction{Node: node, Name: strings.Join(name, "."), Args: enclosedOrEmpty(p, p.tableFunctionArgument)}
 			break
 		}
 		if p.at("FOR") && p.ahead(2).key == "AS" || p.at("VERSION", "AS", "OF") || p.at("TIMESTAMP", "AS", "OF") {

@@ -20,6 +20,7 @@ const mostTopRows = 1 << 18
 // been decorrelated.
 func Plan(ctx context.Context, plan logical.Plan, settings *conf.Settings) (_ physical.Plan, err error) {
 	defer sqlerr.Recover(&err)
+	plan = extractPython(plan)
 	p := &planner{
 		settings: settings, futile: map[*physical.JoinKey]bool{}, heeded: map[*logical.Hint]bool{}, shared: map[any]*physical.Shared{},
 	}
@@ -137,6 +138,10 @@ func (p *planner) plan(plan logical.Plan, needed logical.ColumnSet) physical.Pla
 		return p.reuse(x.ID, x.Input, p.node(x, x.Output()))
 	case *logical.Window:
 		return p.window(x, needed)
+	case *logical.Python:
+		return p.python(x, needed)
+	case *logical.Observe:
+		return p.observe(x, needed)
 	case *logical.Generate:
 		input := p.input(x, needed)
 		return &physical.Generate{
