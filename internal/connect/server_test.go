@@ -188,7 +188,10 @@ func TestSessionsEndWithTheirQueries(t *testing.T) {
 }
 
 func TestAQueryWaitsForItsClientUntilItIsAbandoned(t *testing.T) {
-	c := newClient(t.Context(), "", sessiontest.New(t).Session)
+	c, err := newClient(t.Context(), "", sessiontest.New(t).Session)
+	if err != nil {
+		t.Fatal(err)
+	}
 	r := (&caller{}).request(queryPlan("SELECT * FROM range(100000000000000)"))
 	o, _, err := c.operationFor(r)
 	if err != nil {
