@@ -135,13 +135,33 @@ func quoteName(parts ...string) string { return "`" + strings.Join(parts, "`.`")
 
 func quoteList(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
 
-// suggest returns a sentence that offers the known name nearest to a wrong one.
+// suggest returns a sentence that offers the known names nearest to a wrong one:
+// those that could be it with a slip of the keys or with more to it, or else all of a few.
 func suggest(wrong string, known []string) string {
-	if len(known) == 0 {
-		return ""
+	const mostOffered, mostListed = 3, 12
+	wrong = strings.ToLower(wrong)
+	distances := map[string]int{}
+	var distinct, near []string
+	for _, name := range known {
+		if _, seen := distances[name]; seen {
+			continue
+		}
+		lower := strings.ToLower(name)
+		distances[name], distinct = editDistance(wrong, lower), append(distinct, name)
+		if distances[name] <= min(len(wrong)/2, 2+len(wrong)/8) || min(len(wrong), len(name)) > 2 && (strings.Contains(lower, wrong) || strings.Contains(wrong, lower)) {
+			near = append(near, name)
+		}
 	}
-	distances := mapSlice(known, func(name string) int { return editDistance(strings.ToLower(wrong), strings.ToLower(name)) })
-	return " Did you mean " + quoteName(known[slices.Index(distances, slices.Min(distances))]) + "?"
+	if near == nil {
+		if len(distinct) == 0 || len(distinct) > mostListed {
+			return ""
+		}
+		return " In scope: " + quoteList(distinct) + "."
+	}
+	slices.SortStableFunc(near, func(x, y string) int { return distances[x] - distances[y] })
+	least := distances[near[0]]
+	near = slices.DeleteFunc(near[:min(len(near), mostOffered)], func(name string) bool { return distances[name] > least })
+	return " Did you mean `" + strings.Join(near, "` or `") + "`?"
 }
 
 // editDistance compares the starts of two names, which bounds its cost.

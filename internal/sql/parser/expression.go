@@ -20,10 +20,26 @@ var clauseWords = keySet(`FROM WHERE GROUP HAVING QUALIFY WINDOW ORDER SORT CLUS
 // aliasEnds are what can follow an alias but not the first word of a clause.
 var aliasEnds = keySet(", ) FROM")
 
+// atClause reports whether the next word starts a clause. One that needs a second word is an alias without it.
+func (p *parser) atClause() bool {
+	switch key, following := p.peek().key, p.ahead(1).key; key {
+	case "GROUP", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE":
+		return following == "BY"
+	case "PIVOT", "TABLESAMPLE":
+		return following == "("
+	case "UNPIVOT":
+		return following == "(" || p.ahead(2).key == "NULLS"
+	case "WINDOW":
+		return p.ahead(2).key == "AS" || following == "IDENTIFIER"
+	default:
+		return clauseWords[key]
+	}
+}
+
 // atAlias reports whether the next token is an alias that has no AS.
 func (p *parser) atAlias() bool {
 	t := p.peek()
-	return t.isIdentifier() && (t.key == "AS" || !p.isReserved(t)) && (!clauseWords[t.key] || aliasEnds[p.ahead(1).key] && !setOperatorWords[t.key])
+	return t.isIdentifier() && (t.key == "AS" || !p.isReserved(t)) && (!p.atClause() || aliasEnds[p.ahead(1).key] && !setOperatorWords[t.key])
 }
 
 func (p *parser) namedExpression() ast.Expr {

@@ -58,6 +58,7 @@ var equivalents = [][2]string{
 	{"SELECT substring(a FROM 1 FOR 2), position(a IN b), trim(LEADING 'x' FROM a)", "SELECT substring(a, 1, 2), locate(a, b), ltrim('x', a)"},
 	{"SELECT datediff(DAY, a, b)", "SELECT timestampdiff(DAY, a, b)"},
 	{"SELECT date, interval, 1 order, 2 end, left(a, 1), 1a FROM values", "SELECT `date`, `interval`, 1 AS `order`, 2 AS `end`, `left`(a, 1), `1a` FROM `values`"},
+	{"SELECT 1 sort FROM a cluster JOIN b window ON x ORDER BY 1", "SELECT 1 AS `sort` FROM a AS `cluster` JOIN b AS `window` ON x ORDER BY 1"},
 	{"SELECT /* a /* nested */ comment */ 1 -- and \\\n another", "SELECT 1;;"},
 	{"((SELECT 1) UNION (SELECT ((SELECT 2) + 3)))", "SELECT 1 UNION SELECT (SELECT 2) + 3"},
 	{"TABLE a UNION TABLE b INTERSECT TABLE c MINUS TABLE d", "(TABLE a UNION (TABLE b INTERSECT TABLE c)) EXCEPT DISTINCT TABLE d"},
@@ -179,11 +180,19 @@ func FuzzParse(f *testing.F) {
 		f.Add(pair[1])
 	}
 	f.Add(`SELECT /*+ BROADCAST(t) */ INTERVAL '1' DAY, '\u0041', sum(x) OVER (ORDER BY y ROWS 1 PRECEDING) FROM t TABLESAMPLE (1 PERCENT)`)
+	f.Add("FROM t |> SET a = 1 |> AGGREGATE sum(a) GROUP BY b k |> JOIN u USING (k) |> UNPIVOT (v FOR n IN (a)) |> LIMIT :n")
+	f.Add("WITH RECURSIVE r(n) MAX RECURSION LEVEL 3 AS (VALUES ? UNION ALL FROM r) SELECT `a+`, \"b\" FROM IDENTIFIER(:t), LATERAL f(x => 1)")
+	options := Options{
+		DoubleQuotedNames: true, ReservedKeywords: true, CommaBindsLast: true, RegexColumnNames: true, BangIsNot: true,
+		Named: map[string]ast.Expr{"t": stringAt(ast.Node{}, "t")}, Positional: []ast.Expr{&ast.Literal{Value: int32(1), Type: types.Int}},
+	}
 	f.Fuzz(func(t *testing.T, sql string) {
 		Split(sql)
-		statement, err := Parse(sql)
-		if failure, ok := errors.AsType[*sqlerr.Error](err); statement == nil && (!ok || failure.Position.Line == 0) {
-			t.Errorf("got %v", err)
+		for _, options := range []Options{{}, options} {
+			statement, err := options.Parse(sql)
+			if failure, ok := errors.AsType[*sqlerr.Error](err); statement == nil && (!ok || failure.Position.Line == 0) {
+				t.Errorf("got %v", err)
+			}
 		}
 	})
 }
