@@ -31,7 +31,7 @@ type Setting struct {
 
 // Declared returns the settings that Carbide knows, in the order of their keys.
 var Declared = sync.OnceValue(func() []Setting {
-	all := slices.Concat(effective(), tuning(), querySettings(), expressionSettings(), tableSettings(), pythonSettings(), readByClients(), withoutEffect(), fixedAtDefault())
+	all := slices.Concat(effective(), tuning(), querySettings(), expressionSettings(), tableSettings(), fileSettings(), pythonSettings(), readByClients(), withoutEffect(), fixedAtDefault())
 	slices.SortFunc(all, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
 	return all
 })
@@ -144,7 +144,7 @@ func fixedAtDefault() []Setting {
 			"legacy.sizeOfNull",
 			"parquet.inferTimestampNTZ.enabled",
 			"parquet.int96AsTimestamp", "retainGroupColumns", "selfJoinAutoResolveAmbiguity",
-			"sources.partitionColumnTypeInference.enabled", "variable.substitute", "optimizer.scalarSubqueryUseSingleJoin",
+			"variable.substitute", "optimizer.scalarSubqueryUseSingleJoin",
 			"optimizer.pullOutNestedDataOuterRefExpressions.enabled",
 		},
 		"false": {
@@ -152,14 +152,14 @@ func fixedAtDefault() []Setting {
 			"analyzer.allowSubqueryExpressionsInLambdasOrHigherOrderFunctions", "stableDerivedColumnAlias.enabled", "timeType.enabled",
 			"geospatial.enabled", "variant.allowDuplicateKeys",
 
-			"execution.arrow.useLargeVarTypes", "files.ignoreCorruptFiles", "files.ignoreInvalidPartitionPaths",
-			"files.ignoreMissingFiles",
+			"execution.arrow.useLargeVarTypes",
+
 			"legacy.allowNegativeScaleOfDecimal",
 
 			"legacy.createHiveTableByDefault", "legacy.interval.enabled",
 			"legacy.parquet.nanosAsLong",
 			"parquet.binaryAsString", "parquet.fieldId.read.enabled", "parquet.int96TimestampConversion",
-			"parquet.mergeSchema", "parquet.writeLegacyFormat",
+			"parquet.writeLegacyFormat",
 			"preserveCharVarcharTypeInfo",
 			"optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled",
 		},
@@ -167,8 +167,6 @@ func fixedAtDefault() []Setting {
 			"parquet.datetimeRebaseModeInRead",
 			"parquet.datetimeRebaseModeInWrite", "parquet.int96RebaseModeInRead", "parquet.int96RebaseModeInWrite",
 		},
-		"0":             {"files.maxRecordsPerFile"},
-		"snappy":        {"parquet.compression.codec"},
 		"spark_catalog": {"defaultCatalog"},
 	}
 	var settings []Setting

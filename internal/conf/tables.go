@@ -32,7 +32,9 @@ type Tables struct {
 	NoViewBinding, NoViewCompensation bool
 	// CharAsVarchar and CharAsString change the types that new columns get.
 	CharAsVarchar, CharAsString bool
-	NoReadPadding               bool
+	// FileOptions are what settings add to the options of readers and writers.
+	FileOptions   map[string]string
+	NoReadPadding bool
 }
 
 func tableSettings() []Setting {

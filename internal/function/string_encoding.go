@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -199,14 +198,11 @@ func (r *runner) charset(name string) charset {
 
 // anyCharset finds a character set by one of the names that IANA or Java give it.
 func anyCharset(name string) (charset, bool) {
-	name = strings.NewReplacer("utf8", "utf-8", "utf16", "utf-16", "utf32", "utf-32", "cp125", "windows-125", "sjis", "shift_jis").Replace(strings.ToLower(name))
-	if name == "ascii" {
-		name = "us-ascii"
-	}
+	name = text.CharsetName(name)
 	if set, ok := charsets[name]; ok {
 		return set, true
 	}
-	other, _ := ianaindex.IANA.Encoding(name)
+	other := text.Charset(name)
 	return charset{other: other}, other != nil
 }
 

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/sql/analyzer"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -92,6 +94,9 @@ func (c *command) execute(statement ast.Statement) ast.Relation {
 	case *ast.DescribeDatabase:
 		return c.describeDatabase(statement)
 	case *ast.DescribeFunction:
+		if described := c.describeSQLFunction(statement); described != nil {
+			return described
+		}
 		return must(describeFunction(statement))
 	case *ast.ExecuteImmediate:
 		return c.executeImmediate(statement)
@@ -117,6 +122,18 @@ func (c *command) change(statement ast.Statement) {
 		c.createView(statement)
 	case *ast.Drop:
 		c.drop(statement)
+	case *ast.CreateFunction:
+		c.createFunction(statement)
+	case *ast.AlterTable:
+		c.alter(statement)
+	case *ast.AnalyzeTable:
+		c.analyzeTables(statement)
+	case *ast.CacheTable:
+		c.cacheTable(statement)
+	case *ast.UncacheTable:
+		c.uncacheTable(statement)
+	case *ast.Refresh:
+		c.refresh(statement)
 	case *ast.Truncate:
 		c.truncate(statement)
 	case *ast.Insert:
@@ -141,7 +158,12 @@ func (c *command) drop(statement *ast.Drop) {
 	case ast.DatabaseObject:
 		c.dropDatabase(statement)
 	case ast.TableObject, ast.ViewObject:
+		c.forget(statement.Name)
 		c.dropTable(statement)
+	case ast.FunctionObject:
+		c.dropFunction(statement)
+	case ast.TemporaryFunctionObject:
+		c.dropTemporaryFunction(statement)
 	case ast.VariableObject:
 		c.dropVariable(statement)
 	}
@@ -163,15 +185,40 @@ func stringTable(names ...string) *ast.Local {
 func addRow(table *ast.Local, values ...vector.Value) { table.Rows = append(table.Rows, values) }
 
 func (c *command) explain(statement *ast.Explain) ast.Relation {
-	subject, ok := statement.Statement.(*ast.Query)
-	if !ok {
-		fail(sqlerr.Unsupported, "EXPLAIN of a command is not supported, only of a query.")
+	var text string
+	if query := c.queryOf(statement.Statement); query == nil {
+		text = section("Physical Plan", "Execute "+reflect.TypeOf(statement.Statement).Elem().Name()+"Command")
+	} else if _, reads := statement.Statement.(*ast.Query); reads || statement.Mode != ast.ExplainAnalyze {
+		text = must(query.Explain(c.ctx, statement.Mode))
+	} else {
+		fail(sqlerr.Unsupported, "EXPLAIN ANALYZE of a command is not supported, since EXPLAIN changes nothing.")
 	}
-	text := must(c.analyze(subject.Relation).explain(c.ctx, statement.Mode, nil))
 	result := stringTable("plan")
 	result.Schema[0].Nullable = true
 	addRow(result, text)
 	return result
+}
+
+// queryOf returns the query that a statement would run, with the write if that is to plain files, or nil.
+func (c *command) queryOf(statement ast.Statement) *Query {
+	switch statement := statement.(type) {
+	case *ast.Query:
+		return c.analyze(statement.Relation)
+	case *ast.CreateTable:
+		if statement.Query != nil {
+			return c.analyze(statement.Query)
+		}
+	case *ast.Save:
+		return c.analyze(statement.Query)
+	case *ast.Insert:
+		table := c.insertTarget(statement.Name)
+		rows := c.analyze(c.assignment(table, statement))
+		if providerOf(table.Format) != nil {
+			return rows
+		}
+		return rows.writing(must(catalog.NewSink(table.Format, c.destination(table, statement.Options))))
+	}
+	return nil
 }
 
 func (c *command) set(statement *ast.Set) ast.Relation {

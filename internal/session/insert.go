@@ -18,9 +18,7 @@ import (
 
 // writing returns the query that stores this one's rows.
 func (q *Query) writing(sink source.Sink) *Query {
-	writing := *q
-	writing.analyzed = &logical.Write{Input: q.analyzed, Sink: sink, Names: fieldNames(q.Schema())}
-	return &writing
+	return q.over(&logical.Write{Input: q.analyzed, Sink: sink, Names: fieldNames(q.Schema())})
 }
 
 func (c *command) write(rows *Query, format string, to files.Destination) {
@@ -81,7 +79,7 @@ func (c *command) insert(statement *ast.Insert) {
 	if statement.IfNotExists && len(chosen.among(table.Partitions)) > 0 {
 		return
 	}
-	to := destination(table, statement.Options)
+	to := c.destination(table, statement.Options)
 	to.Within = chosen.folder()
 	replacesAll := statement.Overwrite && !must(to.Dynamic(c.settings))
 	if replacesAll {
@@ -100,10 +98,10 @@ func (c *command) rejectOwnInput(table *object) {
 }
 
 // destination returns where to append to a table.
-func destination(table *object, options map[string]string) files.Destination {
+func (c *command) destination(table *object, options map[string]string) files.Destination {
 	to := files.Destination{
 		Path: string(table.Location), Mode: "append", PartitionBy: table.PartitionBy,
-		Options: files.NewOptions(table.Options, options), Elsewhere: map[string]string{},
+		Options: files.NewOptions(c.settings.FileOptions, table.Options, options), Elsewhere: map[string]string{},
 	}
 	for _, partition := range table.Partitions {
 		if partition.Location != "" {
@@ -154,7 +152,7 @@ func (c *command) writeInto(table *object, rows *Query, to files.Destination, ch
 // fill writes the first rows of a table that is not in the catalog yet, or is about to be replaced there.
 func (c *command) fill(table *object, query ast.Relation, replace bool) {
 	rows := c.analyze(c.assignment(table, &ast.Insert{Query: query, ByName: true}))
-	to := destination(table, map[string]string{"partitionOverwriteMode": "static"})
+	to := c.destination(table, map[string]string{"partitionOverwriteMode": "static"})
 	if to.Mode = "overwrite"; !replace {
 		// Only one of several writers that race to create the table may succeed.
 		to.Mode = "errorifexists"
@@ -184,7 +182,7 @@ func (c *command) save(statement *ast.Save) {
 		providerOf(format).save(c, atPath(format, statement.Path), statement)
 	default:
 		c.write(c.analyze(statement.Query), format, files.Destination{
-			Path: statement.Path, Mode: statement.Mode, PartitionBy: statement.PartitionBy, Options: files.NewOptions(statement.Options),
+			Path: statement.Path, Mode: statement.Mode, PartitionBy: statement.PartitionBy, Options: files.NewOptions(c.settings.FileOptions, statement.Options),
 		})
 	}
 }
@@ -231,7 +229,7 @@ func (c *command) fillSaved(table *object, statement *ast.Save, replace bool) {
 		c.fill(table, statement.Query, replace || statement.Mode == "overwrite")
 		return
 	}
-	c.write(c.analyze(c.assignment(table, &ast.Insert{Query: statement.Query, ByName: true})), table.Format, destination(table, nil))
+	c.write(c.analyze(c.assignment(table, &ast.Insert{Query: statement.Query, ByName: true})), table.Format, c.destination(table, nil))
 	if table.PartitionBy != nil {
 		table.AddPartitions(newPartitions(must(files.FindPartitions(c.ctx, string(table.Location), table.PartitionBy))...)...)
 	}
@@ -259,5 +257,5 @@ func (c *command) appendByName(table *object, format string, statement *ast.Save
 		}
 	}
 	rows := c.analyze(c.assignment(table, &ast.Insert{Query: statement.Query, ByName: true}))
-	c.writeInto(table, rows, destination(table, statement.Options), c.choose(table, nil), false)
+	c.writeInto(table, rows, c.destination(table, statement.Options), c.choose(table, nil), false)
 }

@@ -3,13 +3,16 @@ package session
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
+	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sql/analyzer"
 	"github.com/carbidesql/carbide/internal/sql/ast"
@@ -103,6 +106,9 @@ func (r *resolver) environment(parameters Parameters) *analyzer.Environment {
 			return append(slices.Sorted(maps.Keys(r.views)), stored...)
 		},
 		Variable: r.variable,
+		Routine: func(name string) (*analyzer.Routine, error) {
+			return caught(func() *analyzer.Routine { return r.routine(name) })
+		},
 	}
 }
 
@@ -180,7 +186,7 @@ func (r *resolver) entity(ctx context.Context, name *ast.Table) *analyzer.Entity
 	case o.View == nil && providerOf(o.Format) != nil:
 		entity.Query = &ast.Read{Node: name.Node, Format: o.Format, Paths: []string{string(o.Location)}, Options: o.Options}
 	case o.View == nil:
-		entity.Query, entity.Columns = &ast.Source{Node: name.Node, Table: r.open(ctx, o)}, o.Columns
+		entity.Query, entity.Columns = r.rowsOf(o.Table, r.open(ctx, o)), o.Columns
 	case o.frozen != nil:
 		inner := *r
 		inner.database, inner.frozen, inner.used = o.View.Context.Database, o.frozen, r.used
@@ -210,6 +216,33 @@ func (r *resolver) open(ctx context.Context, table *object) source.Table {
 	return r.used.opened[table.identity()]
 }
 
+// rowsOf returns the query of an opened table. A column that was added with a default has that in the older files.
+func (r *resolver) rowsOf(table *catalog.Table, opened source.Table) ast.Relation {
+	if table.Backfills == nil {
+		return &ast.Source{Table: opened}
+	}
+	var items []ast.Expr
+	var flags []types.Field
+	for _, column := range table.Columns {
+		items = append(items, &ast.Name{Parts: []string{column.Name}})
+	}
+	for _, filled := range table.Backfills {
+		i, flag := r.column(table.Columns, filled.Column), "older than "+filled.Column
+		value := &ast.Cast{Value: must(r.parser().ParseExpression(filled.SQL)), Type: table.Columns[i].Type.WithoutLengths()}
+		older := &ast.Case{When: []ast.Expr{&ast.Name{Parts: []string{flag}}}, Then: []ast.Expr{value}}
+		items[i] = &ast.Alias{Value: &ast.Call{Name: "coalesce", Args: []ast.Expr{items[i], older}}, Names: []string{filled.Column}}
+		flags = append(flags, types.Field{Name: flag, Type: types.Boolean})
+	}
+	flagged := files.WithConstants(opened, flags, func(file *files.File) (values []vector.Value) {
+		for _, filled := range table.Backfills {
+			_, older := slices.BinarySearch(filled.Files, filepath.Base(file.Path))
+			values = append(values, older)
+		}
+		return values
+	})
+	return &ast.Project{Input: &ast.Source{Table: flagged}, Items: items}
+}
+
 // context is what a view or function that is defined now keeps.
 func (r *resolver) context() catalog.Context {
 	return catalog.Context{Database: r.database, Settings: r.session.Conf.Captured()}
@@ -225,12 +258,17 @@ func (r *resolver) within(defined catalog.Context, lifetime ast.Lifetime) *resol
 	return &inner
 }
 
-func (r *resolver) parseQuery(sql string) ast.Relation {
+// parser returns the options for stored SQL.
+func (r *resolver) parser() parser.Options {
 	options := parser.OptionsOf(r.settings)
 	options.Constant = func(e ast.Expr) (*ast.Literal, error) {
 		return analyzer.Constant(context.Background(), e, r.environment(Parameters{}))
 	}
-	query, ok := must(options.Parse(sql)).(*ast.Query)
+	return options
+}
+
+func (r *resolver) parseQuery(sql string) ast.Relation {
+	query, ok := must(r.parser().Parse(sql)).(*ast.Query)
 	if !ok {
 		fail(sqlerr.CatalogDamaged, "The text of a view is not a query: %s", sql)
 	}
@@ -238,13 +276,21 @@ func (r *resolver) parseQuery(sql string) ast.Relation {
 }
 
 func (r *resolver) rejectDuplicates(names []string, what string) {
+	if name := repeated(names, r.key); name != "" {
+		fail(sqlerr.ColumnAlreadyExists, "%s would have the column %#q twice.", what, name)
+	}
+}
+
+// repeated returns the first name whose key an earlier one has, or "".
+func repeated(names []string, key func(string) string) string {
 	seen := make(map[string]bool, len(names))
 	for _, name := range names {
-		if seen[r.key(name)] {
-			fail(sqlerr.ColumnAlreadyExists, "%s would have the column %#q twice.", what, name)
+		if seen[key(name)] {
+			return name
 		}
-		seen[r.key(name)] = true
+		seen[key(name)] = true
 	}
+	return ""
 }
 
 func fieldNames(fields []types.Field) []string {
@@ -307,17 +353,18 @@ func (c *command) newName(name []string) (database, own string) {
 // edit changes a table's entry as it is now, and saves it if the change says so.
 func (c *command) edit(o *object, change func(*catalog.Table) (changed bool)) {
 	defer c.lock()()
-	current := must(c.store().Table(o.Database, o.Name))
-	if current == nil || !current.Created.Equal(o.Created) {
-		fail(sqlerr.TableOrViewNotFound, "%s was dropped or replaced while the statement ran.", o)
-	}
+	current := c.reread(o)
 	if change(current) {
 		check(c.store().PutTable(current))
 	}
 	o.Table = current
 }
 
-// HasTable reports whether a name is that of a table or view.
-func (s *Session) HasTable(ctx context.Context, name []string) (bool, error) {
-	return s.perform(ctx, Parameters{}, func(c *command) bool { return c.find(name) != nil })
+// reread returns the entry that a table has now.
+func (c *command) reread(o *object) *catalog.Table {
+	current := must(c.store().Table(o.Database, o.Name))
+	if current == nil || !current.Created.Equal(o.Created) {
+		fail(sqlerr.TableOrViewNotFound, "%s is not in the catalog, or was replaced while the statement ran.", o)
+	}
+	return current
 }

@@ -1,6 +1,10 @@
 package session
 
 import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -119,4 +123,81 @@ func (c *command) showPartitions(statement *ast.ShowPartitions) ast.Relation {
 		addRow(result, partition.Folder)
 	}
 	return result
+}
+
+func (c *command) addPartitions(table *object, change *ast.AddPartitions) {
+	var added []catalog.Partition
+	for i, spec := range change.Partitions {
+		chosen := c.choosePartitions(table, spec).requireComplete()
+		if slices.ContainsFunc(table.Partitions, chosen.matches) {
+			if !change.IfNotExists {
+				fail(sqlerr.PartitionsAlreadyExist, "%s has the partition %s already.", table, chosen)
+			}
+			continue
+		}
+		partition := newPartitions(chosen.folder())[0]
+		if change.Locations[i] != "" {
+			partition.Location = locationIn(table.Location, change.Locations[i])
+		}
+		added = append(added, partition)
+	}
+	for _, partition := range added {
+		makeFolder(table.LocationOf(partition))
+	}
+	table.AddPartitions(added...)
+}
+
+func (c *command) dropPartitions(table *object, change *ast.DropPartitions) {
+	var dropped []catalog.Partition
+	for _, spec := range change.Partitions {
+		chosen := c.choosePartitions(table, spec)
+		found := chosen.among(table.Partitions)
+		if len(found) == 0 && !change.IfExists {
+			chosen.failMissing()
+		}
+		dropped, table.Partitions = append(dropped, found...), slices.DeleteFunc(table.Partitions, chosen.matches)
+	}
+	if table.Kind == catalog.Managed {
+		removeFiles(table.Table, dropped)
+	}
+}
+
+func (c *command) renamePartition(table *object, change *ast.RenamePartition) {
+	i, to := c.choosePartitions(table, change.From).place(table.Partitions), c.choose(table, change.To).requireComplete()
+	if slices.ContainsFunc(table.Partitions, to.matches) {
+		fail(sqlerr.PartitionsAlreadyExist, "%s has the partition %s already.", table, to)
+	}
+	// The files of an external table stay where they are. So do a managed one's, until the catalog has the new name.
+	renamed := table.Partitions[i]
+	renamed.Folder, renamed.Location = to.folder(), catalog.Path(table.LocationOf(renamed))
+	table.Partitions = slices.Delete(table.Partitions, i, i+1)
+	if table.AddPartitions(renamed); table.Kind != catalog.Managed {
+		return
+	}
+	check(c.store().PutTable(table.Table))
+	folder := filepath.Join(string(table.Location), renamed.Folder)
+	if makeFolder(filepath.Dir(folder)); os.Rename(string(renamed.Location), folder) == nil {
+		i, _ = table.FindPartition(renamed.Folder)
+		table.Partitions[i].Location = ""
+	}
+}
+
+func (c *command) repairPartitions(table *object, change *ast.RepairPartitions) {
+	if table.PartitionBy == nil {
+		fail(sqlerr.NotPartitioned, "%s is not partitioned, so it has no partitions to find.", table)
+	}
+	if change.Drop {
+		table.Partitions = slices.DeleteFunc(table.Partitions, func(p catalog.Partition) bool {
+			_, err := os.Stat(table.LocationOf(p))
+			return errors.Is(err, fs.ErrNotExist)
+		})
+	}
+	if change.Add {
+		taken := map[string]bool{}
+		for _, partition := range table.Partitions {
+			taken[table.LocationOf(partition)] = true
+		}
+		found := newPartitions(must(files.FindPartitions(c.ctx, string(table.Location), table.PartitionBy))...)
+		table.AddPartitions(slices.DeleteFunc(found, func(p catalog.Partition) bool { return taken[table.LocationOf(p)] })...)
+	}
 }

@@ -110,9 +110,10 @@ func (q *Query) Run(ctx context.Context, emit func(*vector.Batch) error) (exec.P
 	}
 	profile, err := q.run(ctx, plan, q.limitResult(emit))
 	if err == nil {
+		reportMalformed(ctx, profile)
 		q.recent.add(&finished{q, plan, profile, q.cached.changes.Load()})
 	}
-	return profile, err
+	return profile, q.advise(ctx, err)
 }
 
 func (q *Query) limitResult(emit func(*vector.Batch) error) func(*vector.Batch) error {

@@ -48,7 +48,7 @@ func TestCommands(t *testing.T) {
 
 		{sql: "SHOW FUNCTIONS LIKE 'ab*'", rows: []string{"abs"}},
 		{sql: "DESCRIBE FUNCTION absent", err: sqlerr.UnresolvedRoutine},
-		{sql: "EXPLAIN DROP VIEW above", err: sqlerr.Unsupported},
+		{sql: "EXPLAIN DROP VIEW above", rows: []string{"== Physical Plan ==\nExecute DropCommand\n"}},
 	} {
 		if rows, err := s.Try(step.sql); !errors.Is(err, step.err) || !slices.Equal(rows, step.rows) {
 			t.Errorf("%s: got %q and %v, want %q and %v", step.sql, rows, err, step.rows, step.err)

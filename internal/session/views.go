@@ -3,10 +3,13 @@ package session
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
+	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/sql/analyzer"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -20,9 +23,13 @@ func (s *Session) CreateView(ctx context.Context, name string, definition ast.Re
 }
 
 // DropView removes a temporary or global temporary view, and reports whether there was one.
-func (s *Session) DropView(name string, lifetime ast.Lifetime) bool {
-	r := s.resolver()
-	return r.removeView(r.key(name), lifetime)
+func (s *Session) DropView(ctx context.Context, name string, lifetime ast.Lifetime) (bool, error) {
+	return s.perform(ctx, Parameters{}, func(c *command) bool {
+		if view := c.viewsOf(lifetime).get().views[c.key(name)]; view != nil {
+			c.forget(strings.SplitN(view.identity(), ".", 1+vector.Bit(view.Database != "")))
+		}
+		return c.removeView(c.key(name), lifetime)
+	})
 }
 
 func (r *resolver) viewsOf(lifetime ast.Lifetime) *guarded {
@@ -170,23 +177,9 @@ func requireAliases(view *object, query ast.Relation) {
 		requireAliases(view, r.Inputs[0])
 	}
 	for i, item := range items {
-		if hasGeneratedName(item) {
+		if analyzer.HasGeneratedName(item) {
 			fail(sqlerr.ViewColumnWithoutAlias, "Item %d of the select list of %s needs a name. Add one with AS.", i+1, view)
 		}
-	}
-}
-
-func hasGeneratedName(item ast.Expr) bool {
-	switch e := item.(type) {
-	case *ast.Call:
-		return !analyzer.IsGenerator(e.Name)
-	case *ast.Cast:
-		_, named := e.Value.(*ast.Name)
-		return !named
-	case *ast.Case, *ast.Subquery, *ast.Row:
-		return true
-	default:
-		return false
 	}
 }
 
@@ -213,6 +206,8 @@ func (s *Session) InferSchema(ctx context.Context, read *ast.Read) (_ *ast.Read,
 		return nil, err
 	}
 	inferred := *read
-	inferred.Schema = table.Schema()
+	if inferred.Schema = table.Schema(); read.Format == "" {
+		inferred.Options = changed(read.Options, files.Settled(table), nil)
+	}
 	return &inferred, nil
 }

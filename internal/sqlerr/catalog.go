@@ -163,6 +163,7 @@ var (
 	RoutineAlreadyExists      = &Class{"ROUTINE_ALREADY_EXISTS", "42723", Analysis}
 	ExpectedPermanentFunction = &Class{"_LEGACY_ERROR_TEMP_1017", "42000", Analysis}
 	DropBuiltInFunction       = &Class{"_LEGACY_ERROR_TEMP_1255", "42000", Analysis}
+	LengthsOutsideTable       = &Class{"UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING", "0A000", Analysis}
 	CyclicFunction            = &Class{"CYCLIC_FUNCTION_REFERENCE", "42887", Analysis}
 	DuplicateParameter        = &Class{"DUPLICATE_ROUTINE_PARAMETER_NAMES", "42734", Analysis}
 	DuplicateReturnColumn     = &Class{"DUPLICATE_ROUTINE_RETURNS_COLUMNS", "42711", Analysis}

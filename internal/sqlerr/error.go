@@ -86,6 +86,17 @@ func Locate(err error, position Position) error {
 	return err
 }
 
+// Amend adds a sentence, which may be empty, to the message of an error that has a class.
+func Amend(err error, sentence string) error {
+	classified, ok := errors.AsType[*Error](err)
+	if !ok || sentence == "" {
+		return err
+	}
+	amended := *classified
+	amended.Message += " " + sentence
+	return &amended
+}
+
 // Recover, when deferred, turns a panic into *err so that it fails one query
 // and not the process. Running out of the memory budget arrives this way.
 func Recover(err *error) {

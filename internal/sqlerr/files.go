@@ -19,6 +19,7 @@ var (
 	AllPartitionColumns       = &Class{"ALL_PARTITION_COLUMNS_NOT_ALLOWED", "KD005", Analysis}
 	InvalidSaveMode           = &Class{"INVALID_SAVE_MODE", "42000", Analysis}
 	ColumnAlreadyExists       = &Class{"COLUMN_ALREADY_EXISTS", "42711", Analysis}
+	TextColumnCount           = &Class{"_LEGACY_ERROR_TEMP_1290", "42000", Analysis}
 	EmptySchema               = &Class{"EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "0A000", Analysis}
 
 	MalformedRecord      = &Class{"MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "22023", Runtime}

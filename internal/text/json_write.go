@@ -74,6 +74,16 @@ func (w *JSONWriter) Load(v *vector.Vector) {
 	}
 }
 
+// LoadFields is Load for a struct that is never NULL, given as its flat fields.
+func (w *JSONWriter) LoadFields(fields []*vector.Vector) {
+	w.vector = &anyStruct
+	for i := range w.parts {
+		w.parts[i].Load(fields[i])
+	}
+}
+
+var anyStruct = vector.Vector{Type: types.Struct()}
+
 // Append appends one row.
 func (w *JSONWriter) Append(dst []byte, row int) []byte {
 	if w.format.pretty || w.format.asciiOnly {

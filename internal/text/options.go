@@ -1,6 +1,8 @@
 package text
 
 import (
+	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -17,6 +19,15 @@ func NewOptions(given map[string]string) Options {
 		o.byLowerName[strings.ToLower(name)] = value
 	}
 	return o
+}
+
+// Without returns the options apart from some, which the caller deals with.
+func (o Options) Without(names ...string) Options {
+	rest := Options{maps.Clone(o.byLowerName)}
+	for _, name := range names {
+		delete(rest.byLowerName, strings.ToLower(name))
+	}
+	return rest
 }
 
 // Get returns the value of the first of the names that is set.
@@ -49,6 +60,19 @@ func (o Options) Flags(flags map[string]*bool) (err error) {
 		}
 	}
 	return nil
+}
+
+// Integer returns an option that is a whole number.
+func (o Options) Integer(name string, otherwise int) (int, error) {
+	value, ok := o.Get(name)
+	if !ok {
+		return otherwise, nil
+	}
+	n, err := strconv.Atoi(value)
+	if err != nil {
+		return 0, sqlerr.InvalidOption.New("The option `%s` must be a whole number, not '%s'.", name, value)
+	}
+	return n, nil
 }
 
 // Choice returns which of the choices an option is, whatever its case.

@@ -6,7 +6,6 @@ import (
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/session/render"
 	"github.com/carbidesql/carbide/internal/sql/ast"
-	"github.com/carbidesql/carbide/internal/sql/parser"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -58,16 +57,4 @@ func (t *Translator) tail(tail *pb.Tail) ast.Relation {
 		return nil
 	}))
 	return &ast.Local{Schema: query.Schema(), Rows: rows}
-}
-
-func (t *Translator) catalog(c *pb.Catalog) ast.Relation {
-	switch call := c.GetCatType().(type) {
-	case *pb.Catalog_DropTempView:
-		return answer("value", types.Boolean, t.session.DropView(call.DropTempView.GetViewName(), ast.Temporary))
-	case *pb.Catalog_TableExists:
-		name := must(parser.ParseName(call.TableExists.GetTableName()))
-		return answer("value", types.Boolean, must(t.session.HasTable(t.ctx, name)))
-	default:
-		panic(Refuse("catalog operation", c, "cat_type"))
-	}
 }

@@ -25,7 +25,7 @@ func (t *Translator) SQL(relation *pb.Relation) (_ *session.Query, err error) {
 	}
 	for _, frame := range s.frames { // the client gives each a name that nothing else has
 		t.execute(&ast.CreateView{Name: []string{frame.Name}, Lifetime: ast.Temporary, Query: frame.Query, Frame: true})
-		defer t.session.DropView(frame.Name, ast.Temporary)
+		defer t.execute(&ast.Drop{Kind: ast.ViewObject, Name: []string{frame.Name}, IfExists: true})
 	}
 	return t.session.Analyze(t.ctx, must(t.session.Execute(t.ctx, s.Statement, s.parameters)), s.parameters)
 }

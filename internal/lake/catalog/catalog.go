@@ -23,7 +23,7 @@ type Files struct{}
 func (Files) Open(ctx context.Context, format string, paths []string, schema []types.Field,
 	given map[string]string, settings *conf.Settings,
 ) (source.Table, error) {
-	format, options := strings.ToLower(format), files.NewOptions(given)
+	format, options := strings.ToLower(format), fileOptions(given, settings)
 	if format != "" && readers[format] == nil {
 		return nil, unknownFormat("Reading", format, readers)
 	}
@@ -41,6 +41,11 @@ func (Files) Open(ctx context.Context, format string, paths []string, schema []t
 		return nil, err
 	}
 	return listing.Table(ctx, format, reader, schema, settings)
+}
+
+// fileOptions adds what the settings say to a reader's options.
+func fileOptions(given map[string]string, settings *conf.Settings) files.Options {
+	return files.NewOptions(settings.FileOptions, map[string]string{"columnNameOfCorruptRecord": settings.CorruptColumn}, given)
 }
 
 func guess(ctx context.Context, listing *files.Listing, location string, options files.Options) (format string, reader files.Format, err error) {
@@ -62,15 +67,19 @@ func OpenTable(ctx context.Context, t *Table, settings *conf.Settings) (source.T
 	if readers[format] == nil {
 		return nil, unknownFormat("Reading", format, readers)
 	}
-	reader, err := readers[format](files.NewOptions(t.Options))
+	reader, err := readers[format](fileOptions(t.Options, settings))
 	if err != nil {
 		return nil, err
 	}
-	listing, err := t.List(ctx, t.Partitions)
+	listing, err := t.List(ctx, t.Partitions, settings)
 	if err != nil {
 		return nil, err
 	}
-	return listing.Table(ctx, format, reader, t.Schema(), settings)
+	table, err := listing.Table(ctx, format, reader, t.Schema(), settings)
+	if s := t.Statistics; err == nil && s != nil && s.Rows != nil && s.Files == Measure(listing).Files {
+		table = files.WithAnalysis(table, s.analyzed())
+	}
+	return table, err
 }
 
 // NewSink returns a folder as a place to write to.

@@ -3,12 +3,18 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/plan/source"
 )
 
 // The names that always exist.
@@ -59,10 +65,18 @@ type Table struct {
 	// Partitions are in the order of their folders.
 	Partitions []Partition `json:"partitions,omitempty"`
 	Statistics *Statistics `json:"statistics,omitzero"`
+	Backfills  []Backfill  `json:"backfills,omitempty"`
 	// MovingFrom is where the files are if a rename stopped before it moved them.
 	MovingFrom Path `json:"movingFrom,omitzero"`
 
 	View *View `json:"view,omitzero"`
+}
+
+// Backfill is the default that a column was added with, and the files that had been written by then.
+type Backfill struct {
+	Column string   `json:"column"`
+	SQL    string   `json:"sql"`
+	Files  []string `json:"files"` // their names, in order
 }
 
 // Buckets is a table's CLUSTERED BY.
@@ -93,6 +107,31 @@ type Statistics struct {
 
 // ColumnStatistics are one column's figures, as text, by their names in DESCRIBE.
 type ColumnStatistics map[string]string
+
+// Measure returns the statistics that need no file to be opened.
+func Measure(listing *files.Listing) *Statistics {
+	statistics, digest := &Statistics{}, xxh3.New()
+	for _, file := range listing.Files {
+		_, _ = fmt.Fprintln(digest, filepath.Base(file.Path), file.Size, file.Modified.UnixNano()) // a hash takes anything
+		statistics.Bytes += file.Size
+	}
+	statistics.Files = strconv.FormatUint(digest.Sum64(), 16)
+	return statistics
+}
+
+func (s *Statistics) analyzed() *files.Analyzed {
+	analyzed := &files.Analyzed{Rows: *s.Rows, Bytes: s.Bytes, Columns: map[string]source.ColumnStatistics{}}
+	for name, figures := range s.Columns {
+		number := func(figure string) float64 {
+			n, _ := strconv.ParseFloat(figures[figure], 64) // 0 means that it is not known
+			return n
+		}
+		analyzed.Columns[name] = source.ColumnStatistics{
+			Distinct: number("distinct_count"), NullFraction: number("num_nulls") / float64(max(*s.Rows, 1)), Width: number("avg_col_len"),
+		}
+	}
+	return analyzed
+}
 
 // Context is what the SQL of a view or function keeps from the session that defined it.
 type Context struct {
@@ -157,10 +196,10 @@ func (t *Table) LocationOf(p Partition) string {
 }
 
 // List lists the files of some partitions, or of the table if it is not partitioned.
-func (t *Table) List(ctx context.Context, partitions []Partition) (*files.Listing, error) {
+func (t *Table) List(ctx context.Context, partitions []Partition, settings *conf.Settings) (*files.Listing, error) {
 	listed := make([]files.Partition, len(partitions))
 	for i, p := range partitions {
 		listed[i] = files.Partition{Folder: p.Folder, Location: t.LocationOf(p)}
 	}
-	return files.ListTable(ctx, string(t.Location), t.PartitionBy, listed, files.NewOptions(t.Options))
+	return files.ListTable(ctx, string(t.Location), t.PartitionBy, listed, fileOptions(t.Options, settings))
 }

@@ -9,12 +9,14 @@ import (
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/json"
 	"github.com/carbidesql/carbide/internal/lake/parquet"
+	"github.com/carbidesql/carbide/internal/lake/plaintext"
 )
 
 // readers make a table's format from the user's options.
 var readers = map[string]func(files.Options) (files.Format, error){
 	"csv":     csv.New,
 	"json":    json.New,
+	"text":    plaintext.New,
 	"parquet": parquet.New,
 }
 

@@ -2,11 +2,14 @@ package csv
 
 import (
 	"bytes"
+	"fmt"
+	"unicode/utf8"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/lines"
 	"github.com/carbidesql/carbide/internal/text/csvtext"
+	"github.com/carbidesql/carbide/internal/text/record"
 )
 
 type cell = csvtext.Cell
@@ -20,12 +23,8 @@ func (d *decoder) cut(place int, rows []uint32, arena *memory.Arena) []cell {
 	} else {
 		cutLater(cells, rows, d.records, &d.marks[0], uint32(place), memory.AddressOf(&d.chunk[0]), len(d.Separator))
 	}
-	if d.Spaced {
-		for i, c := range cells {
-			if c.Size > 0 && d.Indent(c.Bytes()) > 0 {
-				cells[i] = cellOf(c.At+1, c.Size-1)
-			}
-		}
+	if d.Spaced || d.TrimLeading || d.TrimTrailing {
+		d.trim(cells)
 	}
 	if d.quoted {
 		for i, c := range cells {
@@ -33,6 +32,9 @@ func (d *decoder) cut(place int, rows []uint32, arena *memory.Arena) []cell {
 				cells[i] = d.unquoted(c, arena)
 			}
 		}
+	}
+	if d.maxChars > 0 {
+		d.checkLengths(cells)
 	}
 	if d.quoted || d.NullValue != "" {
 		for i, c := range cells {
@@ -42,6 +44,28 @@ func (d *decoder) cut(place int, rows []uint32, arena *memory.Arena) []cell {
 		}
 	}
 	return cells
+}
+
+func (d *decoder) trim(cells []cell) {
+	for i, c := range cells {
+		if c.Size <= 0 {
+			continue
+		}
+		field := c.Bytes()
+		first, end := d.Indent(field), len(field)
+		for d.TrimTrailing && end > first && field[end-1] <= ' ' {
+			end--
+		}
+		cells[i] = cellOf(c.At+memory.Address(first), end-first)
+	}
+}
+
+func (d *decoder) checkLengths(cells []cell) {
+	for _, c := range cells {
+		if c.Size > d.maxChars && utf8.RuneCount(c.Bytes()) > d.maxChars {
+			panic(d.file.Failed(fmt.Errorf("the value `%s` is longer than the %d of `maxCharsPerColumn`", record.Excerpt(c.Bytes()), d.maxChars)))
+		}
+	}
 }
 
 // cellOf makes an empty field NULL.
@@ -72,6 +96,10 @@ func cutLater(cells []cell, rows []uint32, records []located, marks *uint32, pla
 
 func (d *decoder) unquoted(c cell, arena *memory.Arena) cell {
 	field := c.Bytes()
+	if len(field) == 2 && field[1] == d.Quote && d.EmptyValue != "" {
+		room := arena.Bytes(len(d.EmptyValue))
+		return cell{At: memory.AddressOf(&room[0]), Size: copy(room, d.EmptyValue)}
+	}
 	if bytes.IndexByte(field[1:], d.Quote) == len(field)-2 && len(field) > 1 && (!d.escaped || bytes.IndexByte(field, d.Escape) < 0) {
 		return cell{At: c.At + 1, Size: c.Size - 2}
 	}

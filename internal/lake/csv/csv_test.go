@@ -123,7 +123,7 @@ func TestFilters(t *testing.T) {
 }
 
 func TestOptionsAreRefusedByName(t *testing.T) {
-	for name, value := range (options{"multiLine": "true", "comment": "#", "dateFormat": "dd/MM/yyyy", "encoding": "latin1", "header": "yes", "sep": "", "quote": "ab", "mode": "x"}) {
+	for name, value := range (options{"multiLine": "1", "comment": "//", "columnPruning": "false", "encoding": "klingon", "header": "yes", "sep": "", "quote": "ab", "mode": "x"}) {
 		_, err := New(files.NewOptions(options{strings.ToUpper(name): value}))
 		laketest.ExpectError(t, err, "`"+name+"`")
 	}
@@ -152,8 +152,8 @@ func TestGuess(t *testing.T) {
 	}
 	for text, cause := range (options{
 		"Sales\na,b\n1,2\n3,4": "title", "Sales,,\na,b,c\n1,2,3": "title", "a,b\n1,2\n3,4\n5": "the line `5` has 1",
-		"a,b;c\n1,2;3": "separator is unclear", "a,b\n1,2\n3,4\n5,\"x\ny\"": "not closed", "a,b\n1,caf\xe9": "not UTF-8",
-		"\xff\xfea\x00": "UTF-16", "a,b\n1,2\na,b\n3,4": "header appears again",
+		"a,b;c\n1,2;3": "separator is unclear", "a,b\n1,2\n3,4\n5,\"x\ny": "not closed", "a,b\n1,caf\xe9": "not UTF-8",
+		"a,b\n1,2\na,b\n3,4": "header appears again",
 		"a,b\n,kg\nx,1\ny,2\nz,3": "belong to the header", "a,b\nx,1\ny,2\nTotal,3": "a total of the others",
 	}) {
 		_, err := guess(t, options{"a": text})
@@ -192,7 +192,7 @@ func FuzzRead(f *testing.F) {
 		laketest.Must(t, err)
 		format.Sizes = lines.Sizes{Split: int(size), Chunk: int(size / 2)}
 		var want []string
-		for _, line := range sampleLines(text.AppendValidUTF8(nil, []byte(contents+"\n"))) {
+		for _, line := range format.sample(text.AppendValidUTF8(nil, []byte(contents+"\n")), false) {
 			fields, _ := format.Dialect.Split(line)
 			fields = append(fields, "", "")[:3]
 			for i := range fields {

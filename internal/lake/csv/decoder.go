@@ -6,6 +6,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/lines"
 	"github.com/carbidesql/carbide/internal/text"
 	"github.com/carbidesql/carbide/internal/text/civil"
@@ -34,6 +35,9 @@ type decoder struct {
 	// flaw is the first in the quoting of the chunk, which the line at flawAt has.
 	flaw   csvtext.Quoting
 	flawAt uint32
+	// refusesFlaws makes that an error.
+	refusesFlaws bool
+	file         *files.File
 
 	headerAhead bool
 	// nextLine counts breaks; it starts at nextByte, and its marks at nextMark.
@@ -47,7 +51,9 @@ func newDecoder(account *memory.Account, f *format, width int, settings *conf.Se
 	return &decoder{format: f, account: account, zone: f.Times.NewZone(settings.TimeZone), width: uint32(width)}
 }
 
-func (d *decoder) Begin(split lines.Split) { d.headerAhead = d.header && split.Start == 0 }
+func (d *decoder) Begin(split lines.Split) {
+	d.file, d.headerAhead = split.File, d.header && split.Start == 0
+}
 
 func (d *decoder) Load(chunk []byte) error {
 	d.build(d.account, kernels, chunk, d.Separator[0], d.Quote)
@@ -58,6 +64,9 @@ func (d *decoder) Load(chunk []byte) error {
 		d.repaired = d.account.Reuse(d.repaired, len(chunk)*utf8.RuneLen(utf8.RuneError))
 		chunk = text.AppendValidUTF8(d.repaired[:0], chunk)
 		d.build(d.account, kernels, chunk, d.Separator[0], d.Quote)
+	}
+	if d.MultiLine && d.quoted {
+		d.dropQuotedBreaks(chunk)
 	}
 	d.escaped = d.quoted && d.Escape != d.Quote && d.Escape != csvtext.None && bytes.IndexByte(chunk, d.Escape) >= 0
 	d.chunk, d.flaw, d.nextLine, d.nextByte, d.nextMark = chunk, csvtext.WellQuoted, 0, 0, 0
@@ -73,7 +82,7 @@ func (d *decoder) Next(faults []lines.Fault) int {
 		last := breaks[line]
 		end, r := marks[last], located{start, first, last + 1 - first}
 		start, first = end+1, last+1
-		if chunk[r.start] <= ' ' && lines.Blank(chunk[r.start:end]) {
+		if c := chunk[r.start]; c == d.Comment || c <= ' ' && lines.Blank(chunk[r.start:end]) {
 			continue
 		}
 		if unusual {
@@ -89,6 +98,9 @@ func (d *decoder) Next(faults []lines.Fault) int {
 			faults[n] = d.ragged
 		}
 		n++
+	}
+	if d.refusesFlaws && d.flaw != csvtext.WellQuoted && (d.guess || d.flaw == csvtext.StrayQuote) {
+		panic(d.file.Failed(d.explainFlaw()))
 	}
 	d.records, d.nextLine, d.nextByte, d.nextMark = records[:n], line, start, first
 	return n

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -17,25 +18,30 @@ import (
 	"github.com/carbidesql/carbide/internal/text/record"
 )
 
-// maxColumns is Spark's limit too.
-const maxColumns = 20480
+// defaultMaxColumns is Spark's too.
+const defaultMaxColumns = 20480
 
 func (f *format) Infer(ctx context.Context, all []*files.File, settings *conf.Settings) ([]types.Field, error) {
-	all, sample, err := firstSample(ctx, all)
+	all, sample, err := f.firstSample(ctx, all)
 	if err != nil || sample == nil {
 		return []types.Field{}, err
 	}
-	first, _ := f.Dialect.Split(text.AppendValidUTF8(nil, sample[0]))
-	if len(first) > maxColumns {
-		return nil, sqlerr.Unsupported.New("%s has %d columns, and the limit is %d.", all[0].Path, len(first), maxColumns)
+	first := f.fields(sample[0])
+	if len(first) > f.maxColumns {
+		return nil, sqlerr.Unsupported.New("%s has %d columns, and the option `maxColumns` allows %d.", all[0].Path, len(first), f.maxColumns)
 	}
 	schema := f.nameColumns(first, settings)
 	if !f.inferTypes && !f.guess {
 		return schema, nil
 	}
-	surveyors, err := f.Survey(ctx, all, func(account *memory.Account) *surveyor {
+	newSurveyor := func(account *memory.Account) *surveyor {
 		return newSurveyor(account, f, sample[0], len(schema), settings)
-	})
+	}
+	surveyors, err := f.Survey(ctx, all, newSurveyor)
+	if f.guess && !f.MultiLine && errors.Is(err, sqlerr.FailedReadFile) { // values with line breaks may explain it
+		f.spanLines()
+		surveyors, err = f.Survey(ctx, all, newSurveyor)
+	}
 	if err != nil || !f.inferTypes {
 		return schema, err
 	}
@@ -52,25 +58,15 @@ func (f *format) Infer(ctx context.Context, all []*files.File, settings *conf.Se
 }
 
 // firstSample returns the files from the first on that is not blank, and its first lines.
-func firstSample(ctx context.Context, all []*files.File) ([]*files.File, [][]byte, error) {
+func (f *format) firstSample(ctx context.Context, all []*files.File) ([]*files.File, [][]byte, error) {
 	for ; len(all) > 0; all = all[1:] {
-		if head, err := lines.Head(ctx, all[0]); err != nil || head != nil {
-			return all, sampleLines(head), err
+		if head, err := f.Head(ctx, all[0]); err != nil {
+			return nil, nil, err
+		} else if sample := f.sample(head, f.MultiLine || f.guess); sample != nil {
+			return all, sample, nil
 		}
 	}
 	return nil, nil, nil
-}
-
-// sampleLines returns the lines of a chunk that are not blank.
-func sampleLines(head []byte) (sample [][]byte) {
-	for len(head) > 0 {
-		end := bytes.IndexAny(head, "\r\n")
-		if !lines.Blank(head[:end]) {
-			sample = append(sample, head[:end])
-		}
-		head = head[end+1:]
-	}
-	return sample
 }
 
 // nameColumns returns string columns. One without a name is called after its
@@ -81,9 +77,6 @@ func (f *format) nameColumns(first []string, settings *conf.Settings) []types.Fi
 		key = strings.Clone
 	}
 	for i := range first {
-		if f.guess {
-			first[i] = strings.TrimSpace(first[i])
-		}
 		uses[key(first[i])]++
 	}
 	schema := make([]types.Field, len(first))
@@ -102,7 +95,6 @@ func (f *format) nameColumns(first []string, settings *conf.Settings) []types.Fi
 // surveyor widens each column's type until it holds every value.
 type surveyor struct {
 	*decoder
-	file       *files.File
 	inference  csvtext.Inference
 	headerLine []byte
 	types      []types.Type

@@ -43,7 +43,7 @@ type partitioning struct {
 // discover finds the partition columns, which take their types from schema if it has them.
 func (l *Listing) discover(schema []types.Field, settings *conf.Settings) (*partitioning, error) {
 	if l.registered != nil {
-		return l.registered, l.registered.resolve(schema, settings)
+		return l.registered, l.registered.resolve(schema, true, settings)
 	}
 	if l.recursive {
 		return &partitioning{files: l.Files}, nil
@@ -77,11 +77,11 @@ func (l *Listing) discover(schema []types.Field, settings *conf.Settings) (*part
 			p.files, p.folderOf = append(p.files, file), append(p.folderOf, places[f])
 		}
 	}
-	return p, p.resolve(schema, settings)
+	return p, p.resolve(schema, l.infersTypes, settings)
 }
 
 // resolve works out the partition columns, and each folder's values.
-func (p *partitioning) resolve(schema []types.Field, settings *conf.Settings) error {
+func (p *partitioning) resolve(schema []types.Field, infersTypes bool, settings *conf.Settings) error {
 	if len(p.folders) == 0 {
 		return nil
 	}
@@ -89,6 +89,8 @@ func (p *partitioning) resolve(schema []types.Field, settings *conf.Settings) er
 		column := types.Field{Name: name, Type: types.Null, Nullable: true}
 		if given := fieldNamed(schema, name, settings); given >= 0 {
 			column.Name, column.Type, column.Metadata = schema[given].Name, schema[given].Type, schema[given].Metadata
+		} else if !infersTypes {
+			column.Type = types.String
 		} else {
 			for _, f := range p.folders {
 				column.Type = widenPartitionType(column.Type, inferPartitionType(f.raw[i]))
@@ -119,6 +121,8 @@ func (l *Listing) parseFolder(path string) *folder {
 
 func (l *Listing) checkLayout(first, other *folder) error {
 	switch {
+	case other.names == nil && l.skipsStrays:
+		return nil
 	case other.base != first.base:
 		return sqlerr.ConflictingDirectories.New("The folders %s and %s belong to tables that begin in different places. "+
 			"Read them apart, or set the option `basePath` to the table's folder.", first.path, other.path)

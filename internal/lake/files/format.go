@@ -28,6 +28,24 @@ type Format interface {
 	Scan(context.Context, *Subset, source.Request) (source.Scan, error)
 }
 
+// Prober is a Format that reads something of every file before any rows.
+type Prober interface {
+	// Probe returns the error that doing so would meet in one file.
+	Probe(context.Context, *File) error
+}
+
+// Adviser is a Format that can tell when a file was saved in another way than the options say.
+type Adviser interface {
+	// Advice returns sentences that name the options to change, or "".
+	Advice(context.Context, *File) string
+}
+
+// Settler is a Format that learns how to read its files while it infers their schema.
+type Settler interface {
+	// Settled returns that as options, for whoever opens them again with that schema.
+	Settled() map[string]string
+}
+
 // Subset is the files of a table that partition pruning left.
 type Subset struct {
 	// Files are in the table's order. There is at least one, and none is empty.

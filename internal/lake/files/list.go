@@ -27,10 +27,11 @@ type Listing struct {
 	options   Options
 	locations []string
 	// roots are the folders named, or those that hold the files named.
-	roots     map[string]bool
-	basePath  string
-	recursive bool
-	patterns  []string // for the names of files; none lets all pass
+	roots                               map[string]bool
+	basePath                            string
+	recursive, skipsStrays, infersTypes bool
+	tolerance                           tolerance
+	patterns                            []string // for the names of files; none lets all pass
 	// registered has the partitions of a catalog's table, which are not discovered.
 	registered *partitioning
 }
@@ -64,11 +65,6 @@ func List(ctx context.Context, paths []string, options Options) (*Listing, error
 }
 
 func (l *Listing) configure(options Options) (err error) {
-	err = options.Refuse("file", "modifiedBefore", "modifiedAfter", "ignoreCorruptFiles=false",
-		"ignoreMissingFiles=false", "ignoreInvalidPartitionPaths=false", "timeZone")
-	if err != nil {
-		return err
-	}
 	if base, ok := options.Get("basePath"); ok {
 		if l.basePath, err = objstore.LocalPath(base); err != nil {
 			return err
@@ -79,8 +75,11 @@ func (l *Listing) configure(options Options) (err error) {
 			return err
 		}
 	}
-	l.recursive, err = options.Bool("recursiveFileLookup", false)
-	return err
+	l.infersTypes = true
+	return options.Flags(map[string]*bool{
+		"recursiveFileLookup": &l.recursive, "ignoreCorruptFiles": &l.tolerance.corrupt, "ignoreMissingFiles": &l.tolerance.missing,
+		"ignoreInvalidPartitionPaths": &l.skipsStrays, "inferPartitionTypes": &l.infersTypes,
+	})
 }
 
 func (l *Listing) addRoot(ctx context.Context, path string) error {

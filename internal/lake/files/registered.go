@@ -72,7 +72,9 @@ func ListTable(ctx context.Context, location string, columns []string, partition
 	if columns == nil {
 		l, err := List(ctx, []string{location}, options)
 		if errors.Is(err, sqlerr.PathNotFound) {
-			return &Listing{locations: []string{location}}, nil
+			if l, err = List(ctx, nil, options); err == nil {
+				l.locations = []string{location}
+			}
 		}
 		return l, err
 	}

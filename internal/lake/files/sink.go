@@ -60,19 +60,20 @@ type sink struct {
 	format  string
 	encoder Encoder
 	mode    saveMode
+	maxRows int // in one file, if it is positive
 }
 
 // NewSink returns a folder as a place for files of the named format.
 func NewSink(format string, encoder Encoder, to Destination) (source.Sink, error) {
-	if err := to.Options.Refuse(format, "maxRecordsPerFile=0", "timeZone"); err != nil {
-		return nil, err
-	}
 	s := &sink{Destination: to, format: format, encoder: encoder}
 	var known bool
 	if s.mode, known = saveModes[strings.ToLower(to.Mode)]; !known {
 		return nil, sqlerr.InvalidSaveMode.New("There is no save mode '%s'. Use append, overwrite, ignore or errorifexists.", to.Mode)
 	}
 	var err error
+	if s.maxRows, err = to.Options.Integer("maxRecordsPerFile", 0); err != nil {
+		return nil, err
+	}
 	if s.Path, err = objstore.LocalPath(to.Path); err != nil {
 		return nil, err
 	}
@@ -83,6 +84,10 @@ func (s *sink) Format() string   { return s.format }
 func (s *sink) Location() string { return s.Path }
 
 func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.Write, error) {
+	var err error
+	if request.Settings, err = inZone(request.Settings, s.Options); err != nil {
+		return nil, err
+	}
 	w := &write{sink: s, ctx: ctx, request: request, id: uuid.New().String(), target: s.Path}
 	if err := w.divideColumns(); err != nil {
 		return nil, err

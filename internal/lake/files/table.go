@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -14,6 +15,8 @@ import (
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
+	"github.com/carbidesql/carbide/internal/text"
+	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
 type table struct {
@@ -24,15 +27,25 @@ type table struct {
 	locations      []string
 	schema, stored []types.Field
 	partitions     []int // the place of each partition column in schema
+	rowIndex       int   // the place of _metadata.row_index, or 0
+	tolerance      tolerance
+	analyzed       *Analyzed
 }
 
 // Table returns the listed files as a table of the named format. A nil schema is inferred.
 func (l *Listing) Table(ctx context.Context, name string, format Format, schema []types.Field, settings *conf.Settings) (source.Table, error) {
-	p, err := l.discover(schema, settings)
+	settings, err := inZone(settings, l.options)
 	if err != nil {
 		return nil, err
 	}
-	t := &table{partitioning: p, listing: l, name: name, format: format, locations: l.locations}
+	p, err := l.discover(schema, settings)
+	if err == nil {
+		err = l.narrow(ctx, p, format, settings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t := &table{partitioning: p, tolerance: l.tolerance, listing: l, name: name, format: format, locations: l.locations}
 	if schema == nil {
 		if schema, err = t.infer(ctx, len(l.Files), settings); err != nil {
 			return nil, err
@@ -53,6 +66,51 @@ func (l *Listing) Table(ctx context.Context, name string, format Format, schema 
 		t.schema[place], t.partitions = column, append(t.partitions, place)
 	}
 	return t, nil
+}
+
+// narrow leaves out the files that the options exclude by their times or for being unreadable.
+func (l *Listing) narrow(ctx context.Context, p *partitioning, format Format, settings *conf.Settings) error {
+	kept, err := l.tolerance.readable(ctx, format, p.files)
+	if err != nil {
+		return err
+	}
+	for name, side := range map[string]int{"modifiedBefore": -1, "modifiedAfter": 1} {
+		if value, ok := l.options.Get(name); ok {
+			limit, ok := text.ParseTimestamp([]byte(value), civil.NewZone(settings.TimeZone))
+			if !ok {
+				return sqlerr.InvalidOption.New("The option `%s` must be a time such as 2024-01-31T13:00:00, not '%s'.", name, value)
+			}
+			kept = slices.DeleteFunc(slices.Clone(kept), func(file *File) bool { return cmp.Compare(file.Modified.UnixMilli()*1000, limit) != side })
+		}
+	}
+	if len(kept) < len(p.files) && p.folderOf != nil {
+		n := 0
+		for i, file := range p.files {
+			if n < len(kept) && kept[n] == file {
+				p.folderOf[n], n = p.folderOf[i], n+1
+			}
+		}
+	}
+	p.files = kept
+	return nil
+}
+
+// Advice implements source.Adviser.
+func (t *table) Advice(ctx context.Context) string {
+	if adviser, ok := t.format.(Adviser); ok && len(t.files) > 0 {
+		return adviser.Advice(ctx, t.files[0])
+	}
+	return ""
+}
+
+// Settled returns the options that were worked out with a table's schema.
+func Settled(of source.Table) map[string]string {
+	if t, ok := of.(*table); ok {
+		if settler, ok := t.format.(Settler); ok {
+			return settler.Settled()
+		}
+	}
+	return nil
 }
 
 func (t *table) infer(ctx context.Context, listed int, settings *conf.Settings) ([]types.Field, error) {
@@ -99,14 +157,16 @@ func (t *table) Statistics(ctx context.Context, selection source.Selection) (sta
 		return statistics, err
 	}
 	if len(subset.Files) > 0 {
-		if statistics, err = t.format.Statistics(ctx, subset, selection); err != nil {
+		if statistics, err = t.format.Statistics(ctx, subset, selection); err != nil && !t.tolerance.forgives(err) {
 			return statistics, err
 		}
 	}
 	if statistics.Columns == nil {
 		statistics.Columns = make([]source.ColumnStatistics, len(selection.Columns))
 	}
-	statistics.Bytes = subset.Size()
+	if statistics.Bytes = subset.Size(); t.analyzed != nil {
+		t.analyzed.refine(&statistics, t, selection)
+	}
 	for i, field := range selection.Fields {
 		if place := slices.Index(t.partitions, field); place >= 0 {
 			statistics.Columns[i] = subset.describePartition(place)
@@ -136,7 +196,11 @@ func (t *table) Scan(ctx context.Context, request source.Request) (source.Scan, 
 	request.Metrics.Add(metrics.FilesRead, int64(len(subset.Files)))
 	request.Metrics.Add(metrics.BytesOnDisk, subset.Size())
 	request.PartitionFilters, request.RuntimeFilters = nil, onRows
-	return t.format.Scan(ctx, subset, request)
+	scan, err := t.format.Scan(ctx, subset, request)
+	if t.tolerance != (tolerance{}) {
+		scan = tolerantScan{scan, t.tolerance}
+	}
+	return scan, err
 }
 
 // prune returns the files that have bytes and whose folders pass the filters.
@@ -154,7 +218,7 @@ func (t *table) prune(account *memory.Account, selection source.Selection, runti
 			return passed[t.folderOf[file]]
 		}
 	}
-	subset := &Subset{Stored: t.stored, Partitions: t.partitions}
+	subset := &Subset{Stored: t.stored, Partitions: t.partitions, AddressField: t.rowIndex}
 	for i, file := range t.files {
 		if file.Size > 0 && passes(i) {
 			subset.Files = append(subset.Files, file)
@@ -244,3 +308,27 @@ func (emptyScan) Splits() int                       { return 0 }
 func (emptyScan) NewReader() (source.Reader, error) { return emptyScan{}, nil }
 
 func (emptyScan) Read(context.Context, int, func(*vector.Batch) error) error { return nil }
+
+// Analyzed is what ANALYZE TABLE found in the files that a table has now.
+type Analyzed struct {
+	Rows, Bytes int64
+	// Columns are keyed by name. Of each, only the counts and the width are used.
+	Columns map[string]source.ColumnStatistics
+}
+
+// WithAnalysis lets a table of files take its estimates from an analysis.
+func WithAnalysis(of source.Table, analyzed *Analyzed) source.Table {
+	t := *of.(*table)
+	t.analyzed = analyzed
+	return &t
+}
+
+func (a *Analyzed) refine(statistics *source.Statistics, t *table, selection source.Selection) {
+	statistics.Rows = float64(a.Rows) * float64(statistics.Bytes) / float64(max(a.Bytes, 1))
+	for i, field := range selection.Fields {
+		if counted, ok := a.Columns[t.schema[field].Name]; ok {
+			column := &statistics.Columns[i]
+			column.Distinct, column.NullFraction, column.Width = min(counted.Distinct, statistics.Rows), counted.NullFraction, counted.Width
+		}
+	}
+}

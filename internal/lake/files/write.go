@@ -36,14 +36,50 @@ type write struct {
 }
 
 func (w *write) NewWriter(part int) (source.Writer, error) {
-	if w.keys != nil {
-		made := map[string]int{} // the part's files in each folder
-		return Partitioner{w.request, w.keys, func(folder Folder) source.Writer {
+	made := map[string]int{} // the part's files in each folder
+	newFile := func(folder Folder) source.Writer {
+		next := func() source.Writer {
 			made[folder.Path]++
 			return &stagedFile{write: w, folder: folder.Path, part: part, sequence: made[folder.Path] - 1}
-		}}.NewWriter()
+		}
+		if w.maxRows <= 0 {
+			return next()
+		}
+		stored := make([]types.Type, len(w.storedSchema))
+		for i, field := range w.storedSchema {
+			stored[i] = field.Type
+		}
+		return &limitedFiles{Writer: next(), next: next, limit: w.maxRows, slice: vector.NewBatch(w.request.Memory, stored)}
 	}
-	return &stagedFile{write: w, part: part}, nil
+	if w.keys != nil {
+		return Partitioner{w.request, w.keys, newFile}.NewWriter()
+	}
+	return newFile(Folder{}), nil
+}
+
+// limitedFiles goes on to another file whenever one has its limit of rows.
+type limitedFiles struct {
+	source.Writer
+	next        func() source.Writer
+	rows, limit int
+	slice       *vector.Batch
+}
+
+func (f *limitedFiles) Write(b *vector.Batch) error {
+	for first := 0; first < b.Len; first += f.slice.Len {
+		if f.rows == f.limit {
+			if err := f.Close(); err != nil {
+				return err
+			}
+			f.Writer, f.rows = f.next(), 0
+		}
+		f.slice.Slice(b, first, min(b.Len, first+f.limit-f.rows))
+		if err := f.Writer.Write(f.slice); err != nil {
+			return err
+		}
+		f.rows += f.slice.Len
+	}
+	return nil
 }
 
 func (w *write) Commit() error {
@@ -83,7 +119,7 @@ func (w *write) nameFiles() ([]string, error) {
 		if i > 0 && file.part != w.files[i-1].part {
 			number++
 		}
-		name := fmt.Sprintf("part-%0*d-%s-c%03d%s", max(digits, 5), number, w.id, file.sequence, w.encoder.Extension())
+		name := fmt.Sprintf("part-%0*d-%s-c%0*d%s", max(digits, 5), number, w.id, max(digits, 3), file.sequence, w.encoder.Extension())
 		names[i] = filepath.Join(file.folder, name)
 		if err := os.Rename(file.path(), filepath.Join(w.staging, names[i])); err != nil {
 			return nil, err

@@ -55,6 +55,7 @@ type decoder struct {
 	// regular says that the last record was flat and went as predicted.
 	regular bool
 
+	plain     *normalizer
 	next, end place
 	// array is the start of a line that is an array of records, while next is inside it.
 	array  place
@@ -80,6 +81,7 @@ func newDecoder(account *memory.Account, options *jsontext.Options, schema []typ
 func (d *decoder) Begin(lines.Split) {}
 
 func (d *decoder) Load(chunk []byte) error {
+	chunk = d.plain.rewrite(chunk)
 	d.next, d.array = memory.AddressOf(&chunk[0]), jsontext.Invalid
 	d.end = d.next + place(len(chunk))
 	return nil
@@ -228,7 +230,7 @@ func (d *decoder) Column(field int, rows []uint32, out *vector.Vector, faults []
 
 func (d *decoder) Record(row int) []byte {
 	start := d.tokens[row*d.width+lineSlot].At
-	line := jsontext.Between(start, jsontext.LineEnd(start), false).Bytes()
+	line := d.plain.lineAt(start)
 	if !utf8.Valid(line) {
 		return text.AppendValidUTF8(nil, line)
 	}

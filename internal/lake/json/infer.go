@@ -15,8 +15,8 @@ import (
 )
 
 func (f *format) Infer(ctx context.Context, all []*files.File, settings *conf.Settings) ([]types.Field, error) {
-	surveyors, err := f.Survey(ctx, all, func(*memory.Account) *surveyor {
-		return &surveyor{format: f, learner: f.options.NewLearner(f.options.Times.NewZone(settings.TimeZone))}
+	surveyors, err := f.Survey(ctx, all, func(account *memory.Account) *surveyor {
+		return &surveyor{format: f, plain: f.newNormalizer(account), learner: f.options.NewLearner(f.options.Times.NewZone(settings.TimeZone))}
 	})
 	if err != nil {
 		return nil, err
@@ -35,12 +35,14 @@ type surveyor struct {
 	*format
 	file         *files.File
 	learner      *jsontext.Learner
+	plain        *normalizer
 	sawMalformed bool
 }
 
 func (s *surveyor) Begin(split lines.Split) { s.file = split.File }
 
 func (s *surveyor) Survey(chunk []byte) error {
+	chunk = s.plain.rewrite(chunk)
 	start := memory.AddressOf(&chunk[0])
 	for p, end := start, start+place(len(chunk)); p < end; p = jsontext.LineEnd(p) + 1 {
 		if p = jsontext.SkipSpace(p); jsontext.IsBreak(jsontext.ByteAt(p)) {
@@ -54,8 +56,10 @@ func (s *surveyor) Survey(chunk []byte) error {
 			p = after
 			continue
 		}
-		excerpt := record.Excerpt(jsontext.Between(p, jsontext.LineEnd(p), false).Bytes())
+		excerpt := record.Excerpt(s.plain.lineAt(p))
 		switch s.sawMalformed = true; {
+		case s.strict && s.MultiLine:
+			return s.file.Failed(fmt.Errorf("it is neither one JSON object or array of objects, nor has it one on each line. It begins `%s`", excerpt))
 		case s.strict:
 			return s.file.Failed(fmt.Errorf("the line `%s` is not one whole JSON object in UTF-8. "+
 				"Each record must be on a line of its own. To keep going past bad lines, use spark.read.json", excerpt))

@@ -7,7 +7,9 @@
 package json
 
 import (
+	"bytes"
 	"context"
+	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/lake/files"
@@ -16,12 +18,6 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 	"github.com/carbidesql/carbide/internal/text/jsontext"
 )
-
-// unsupportedOptions are Spark's, with the value that needs no support.
-var unsupportedOptions = []string{
-	"allowComments=false", "allowUnquotedFieldNames=false", "allowSingleQuotes=true", "allowNumericLeadingZeros=false",
-	"allowBackslashEscapingAnyCharacter=false", "allowUnquotedControlChars=false", "allowNonNumericNumbers=true",
-}
 
 type format struct {
 	lines.Policy
@@ -34,27 +30,43 @@ type format struct {
 func New(options files.Options) (files.Format, error) { return newFormat(options) }
 
 // Guess returns the format for files that come without a word on how to read
-// them. It refuses those that are not JSON lines throughout.
-func Guess(_ context.Context, _ []*files.File, options files.Options) (files.Format, error) {
+// them. They hold a record on each line, or else one document each, and nothing malformed.
+func Guess(ctx context.Context, all []*files.File, options files.Options) (files.Format, error) {
 	f, err := newFormat(options)
-	f.strict = true
-	return f, err
+	if err != nil {
+		return nil, err
+	}
+	if f.strict = true; f.MultiLine || len(all) == 0 {
+		return f, nil
+	}
+	if err := f.DetectCharset(ctx, all[0]); err != nil {
+		return nil, err
+	}
+	head, err := f.Head(ctx, all[0])
+	if head == nil {
+		return f, err
+	}
+	// A first line that only opens a value starts a document that was laid out for reading.
+	if first := bytes.TrimSpace(head[:bytes.IndexAny(head, "\r\n")]); strings.IndexByte("[{,", first[len(first)-1]) >= 0 || first[0] == '[' && first[len(first)-1] != ']' {
+		f.MultiLine, f.Records = true, lines.WholeFile
+	}
+	return f, nil
 }
 
-func newFormat(options files.Options) (*format, error) {
-	policy, err := lines.NewPolicy("JSON", options)
-	if err == nil {
-		err = options.Refuse("JSON", unsupportedOptions...)
+func newFormat(options files.Options) (f *format, err error) {
+	f = &format{}
+	if f.Policy, err = lines.NewPolicy("JSON", options); err != nil {
+		return nil, err
 	}
-	f := &format{Policy: policy}
-	if err == nil {
-		f.options, err = jsontext.NewOptions(options)
+	if f.Blanked = true; f.MultiLine {
+		f.Records, f.RecordEnd = lines.WholeFile, nil
 	}
+	f.options, err = jsontext.NewOptions(options)
 	return f, err
 }
 
 func (f *format) Statistics(ctx context.Context, subset *files.Subset, _ source.Selection) (source.Statistics, error) {
-	return lines.Statistics(ctx, subset)
+	return f.Estimate(ctx, subset)
 }
 
 func (f *format) Scan(_ context.Context, subset *files.Subset, request source.Request) (source.Scan, error) {
@@ -64,6 +76,8 @@ func (f *format) Scan(_ context.Context, subset *files.Subset, request source.Re
 		}
 	}
 	return f.Policy.Scan(subset, request, func(account *memory.Account, fields []int) lines.Decoder {
-		return newDecoder(account, f.options, subset.Stored, fields, request.Settings)
+		d := newDecoder(account, f.options, subset.Stored, fields, request.Settings)
+		d.plain = f.newNormalizer(account)
+		return d
 	})
 }

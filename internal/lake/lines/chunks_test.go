@@ -23,8 +23,8 @@ func linesOf(text string) []string {
 func readAll(t *testing.T, file *files.File, sizes Sizes) (all []string, err error) {
 	account := memorytest.Account(t)
 	defer account.Close()
-	chunker := sizes.NewChunker(account, nil)
-	for _, split := range sizes.Cut([]*files.File{file}, 1) {
+	chunker := (&Framing{Sizes: sizes}).NewChunker(account, nil)
+	for _, split := range (&Framing{Sizes: sizes}).Cut([]*files.File{file}, 1) {
 		err := chunker.Read(t.Context(), split, func(chunk []byte) error {
 			if last := chunk[len(chunk)-1]; last != '\n' && last != '\r' {
 				t.Errorf("a chunk ends with %q", last)

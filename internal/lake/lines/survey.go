@@ -26,14 +26,14 @@ type Surveyor interface {
 
 // Survey shows all of the files to one surveyor per core, and returns those.
 // Their memory is gone by then.
-func (s Sizes) Survey[S Surveyor](ctx context.Context, all []*files.File, newSurveyor func(*memory.Account) S) (surveyors []S, err error) {
+func (f *Framing) Survey[S Surveyor](ctx context.Context, all []*files.File, newSurveyor func(*memory.Account) S) (surveyors []S, err error) {
 	account := files.PlanningMemory("Schema inference")
 	defer account.Close()
 	defer sqlerr.Recover(&err)
-	splits := s.Cut(all, runtime.GOMAXPROCS(0))
+	splits := f.Cut(all, runtime.GOMAXPROCS(0))
 	var chunkers []*Chunker
 	for range files.Workers(len(splits)) {
-		surveyors, chunkers = append(surveyors, newSurveyor(account)), append(chunkers, s.NewChunker(account, nil))
+		surveyors, chunkers = append(surveyors, newSurveyor(account)), append(chunkers, f.NewChunker(account, nil))
 	}
 	return surveyors, files.Parallel(ctx, len(splits), func(worker, task int) error {
 		surveyors[worker].Begin(splits[task])
@@ -42,8 +42,8 @@ func (s Sizes) Survey[S Surveyor](ctx context.Context, all []*files.File, newSur
 }
 
 // Head returns a copy of the first lines of a file, passing over blank ones at its start.
-func Head(ctx context.Context, file *files.File) (head []byte, err error) {
-	err = peek(ctx, Whole(file), func(chunk []byte) error {
+func (f *Framing) Head(ctx context.Context, file *files.File) (head []byte, err error) {
+	err = f.peek(ctx, Whole(file), func(chunk []byte) error {
 		for end := lineEnd(chunk, 0); end > 0; end = lineEnd(chunk, 0) {
 			if !Blank(chunk[:end]) {
 				head = bytes.Clone(chunk)
@@ -56,10 +56,10 @@ func Head(ctx context.Context, file *files.File) (head []byte, err error) {
 	return head, err
 }
 
-// Tail returns a copy of the last lines of a file, or none if it is compressed.
-func Tail(ctx context.Context, file *files.File) (tail []byte, err error) {
-	if decompressorOf(file) == nil {
-		err = peek(ctx, Split{file, max(file.Size-overrun, 0), file.Size}, func(chunk []byte) error {
+// Tail returns a copy of the last lines of a file, or none if it can only be read from its start.
+func (f *Framing) Tail(ctx context.Context, file *files.File) (tail []byte, err error) {
+	if lines := (Framing{Charset: f.Charset, RecordEnd: f.RecordEnd}); lines.splits(file) {
+		err = lines.peek(ctx, Split{file, max(file.Size-overrun, 0), file.Size}, func(chunk []byte) error {
 			tail = append(tail, chunk...)
 			return nil
 		})
@@ -67,11 +67,12 @@ func Tail(ctx context.Context, file *files.File) (tail []byte, err error) {
 	return tail, err
 }
 
-func peek(ctx context.Context, split Split, use func(chunk []byte) error) (err error) {
+func (f Framing) peek(ctx context.Context, split Split, use func(chunk []byte) error) (err error) {
 	account := files.PlanningMemory("Reading " + split.File.Path)
 	defer account.Close()
 	defer sqlerr.Recover(&err)
-	return Sizes{Chunk: headBytes}.NewChunker(account, nil).Read(ctx, split, use)
+	f.Sizes = Sizes{Chunk: headBytes}
+	return f.NewChunker(account, nil).Read(ctx, split, use)
 }
 
 // Blank reports whether a line has only spaces and control characters.
@@ -84,9 +85,10 @@ func Blank(line []byte) bool {
 	return true
 }
 
-// Statistics estimates the rows from the length of the first lines.
-func Statistics(ctx context.Context, subset *files.Subset) (source.Statistics, error) {
-	head, err := Head(ctx, subset.Files[0])
+// Estimate guesses the rows from the length of the first lines.
+func (f Framing) Estimate(ctx context.Context, subset *files.Subset) (source.Statistics, error) {
+	f.Records, f.Exact = nil, false // its lines are enough to go by
+	head, err := f.Head(ctx, subset.Files[0])
 	if err != nil {
 		return source.Statistics{}, err
 	}

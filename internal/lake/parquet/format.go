@@ -25,7 +25,8 @@ func New(options files.Options) (files.Format, error) {
 	if err := options.Refuse("Parquet", "datetimeRebaseMode=CORRECTED", "int96RebaseMode=CORRECTED"); err != nil {
 		return nil, err
 	}
-	mergeSchema, err := options.Bool("mergeSchema", false)
+	byDefault, _ := options.Bool("parquet.mergeSchema", false) // the setting has been checked
+	mergeSchema, err := options.Bool("mergeSchema", byDefault)
 	return &fileFormat{mergeSchema}, err
 }
 
@@ -81,4 +82,10 @@ func mergeTypes(a, b types.Type, caseSensitive bool) (types.Type, bool) {
 		}
 	}
 	return a, true
+}
+
+// Probe implements files.Prober.
+func (*fileFormat) Probe(ctx context.Context, file *files.File) error {
+	_, err := loadAll(ctx, []*files.File{file})
+	return err
 }

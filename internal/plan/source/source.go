@@ -45,6 +45,30 @@ type Listed interface {
 	InputFiles() []string
 }
 
+// Described is a Table that can tell which file each row is from.
+type Described interface {
+	// WithMetadata returns the table with the fields of Spark's _metadata after its own columns.
+	WithMetadata() Table
+}
+
+// Adviser is a Table that can tell when its files were saved in another way than its options say.
+type Adviser interface {
+	// Advice returns sentences that name the options to change, or "".
+	Advice(context.Context) string
+}
+
+// AdviceOn returns the first advice that one of the tables has, or "".
+func AdviceOn(ctx context.Context, tables ...Table) string {
+	for _, table := range tables {
+		if adviser, ok := table.(Adviser); ok {
+			if advice := adviser.Advice(ctx); advice != "" {
+				return advice
+			}
+		}
+	}
+	return ""
+}
+
 // Selection is the part of a table that a query wants.
 type Selection struct {
 	// Columns are all that the output and the filters use, and Fields the

@@ -40,6 +40,8 @@ type Environment struct {
 	Variable   func(name string) *ast.Literal
 	// Python may be nil.
 	Python Python
+	// Routine, which may be nil, returns the SQL function of a name, or nil.
+	Routine func(name string) (*Routine, error)
 	// Named and Positional are the values of :name and ? parameters.
 	Named      map[string]ast.Expr
 	Positional []ast.Expr
@@ -67,18 +69,25 @@ func Constant(ctx context.Context, node ast.Expr, env *Environment) (*ast.Litera
 	})
 }
 
-func run[T any](ctx context.Context, env *Environment, resolve func(*analyzer) T) (_ T, err error) {
+func run[T any](ctx context.Context, env *Environment, resolve func(*analyzer) T) (T, error) {
+	return attempt(ctx, env, false, resolve)
+}
+
+func attempt[T any](ctx context.Context, env *Environment, withMetadata bool, resolve func(*analyzer) T) (result T, err error) {
+	var a *analyzer
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
+		case needsMetadata:
+			result, err = attempt(ctx, env, true, resolve)
 		case failure:
-			err = cause.err
+			err = a.advise(cause.err)
 		default:
 			panic(cause)
 		}
 	}()
-	a := &analyzer{
-		ctx: ctx, env: env, settings: env.Settings,
+	a = &analyzer{
+		ctx: ctx, env: env, withMetadata: withMetadata, settings: env.Settings,
 		opened:       map[*ast.Read]source.Table{},
 		spelled:      map[ast.Expr]string{},
 		setOperators: map[logical.Plan]bool{},
@@ -95,6 +104,12 @@ type analyzer struct {
 	depth, size, literals int
 	// nondeterministic counts the calls so far whose value is left to chance.
 	nondeterministic int
+	// invocation is the call of the SQL function whose body is being analysed, if any.
+	invocation *invocation
+	// scanned are the tables so far.
+	scanned []source.Table
+	// withMetadata gives the scans of files their hidden column.
+	withMetadata bool
 	// views are those being analysed, outermost first.
 	views  []*Entity
 	opened map[*ast.Read]source.Table

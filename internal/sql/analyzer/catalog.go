@@ -94,10 +94,14 @@ func (a *analyzer) asDefined(at placed, entity *Entity, query *relation) *relati
 		available[a.key(name)] = found[1:]
 		items[i] = a.definedColumn(at, entity, defined, found[0])
 	}
-	if slices.Equal(expr.Defined(items), query.plan.Output()) {
+	columns := expr.Defined(items)
+	if slices.Equal(columns, query.visibleColumns()) {
 		return query
 	}
-	return newRelation(&logical.Project{Input: query.plan, Items: items}, "")
+	if i := slices.IndexFunc(query.fields, isMetadata); i >= 0 {
+		items = append(items, expr.Named{Column: query.fields[i].column, Expr: query.fields[i].column})
+	}
+	return keepMetadata(&relation{plan: &logical.Project{Input: query.plan, Items: items}, fields: qualified(columns, "")}, query, "")
 }
 
 func (a *analyzer) definedColumn(at placed, entity *Entity, defined types.Field, column *expr.Column) expr.Named {
@@ -131,14 +135,6 @@ func (a *analyzer) strictCast(at placed, e expr.Expr, to types.Type) expr.Expr {
 	env.Settings.ANSI = true
 	defer a.inEnvironment(&env)()
 	return a.cast(at, e, to)
-}
-
-func hasChar(t types.Type) bool {
-	return t.Padded || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasChar(f.Type) })
-}
-
-func withLengths(e expr.Expr, declared types.Type, check bool) expr.Expr {
-	return &expr.Call{Function: function.BindLengths(declared, check), Args: []expr.Expr{e, stringLiteral(declared.String())}}
 }
 
 // qualifies reports whether the parts of a name, which end in a table's, are a field's qualifier.
@@ -213,5 +209,17 @@ func (a *analyzer) spellAsSQL(literal *expr.Literal) string {
 	}
 }
 
-// IsGenerator reports whether a function makes rows, and so names its own columns.
-func IsGenerator(name string) bool { return isGenerator(name) }
+// HasGeneratedName reports whether the name of a select item is made up from its text.
+func HasGeneratedName(item ast.Expr) bool {
+	switch e := item.(type) {
+	case *ast.Call:
+		return !isGenerator(e.Name)
+	case *ast.Cast:
+		_, named := e.Value.(*ast.Name)
+		return !named
+	case *ast.Case, *ast.Subquery, *ast.Row:
+		return true
+	default:
+		return false
+	}
+}

@@ -120,7 +120,7 @@ func (b *binder) parameter(e *ast.Parameter) expr.Expr {
 
 // call binds a scalar function to arguments that are resolved.
 func (a *analyzer) call(at placed, name string, args ...expr.Expr) expr.Expr {
-	call, err := expr.NewCall(a.settings, name, args...)
+	call, err := expr.NewCall(a.settings, name, padCompared(name, args)...)
 	check(at, err)
 	call.Position = at.Pos()
 	for i, arg := range call.Args {

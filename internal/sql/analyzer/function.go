@@ -57,6 +57,9 @@ func (b *binder) function(call *ast.Call) expr.Expr {
 	if definition != nil && definition.Lambdas != nil {
 		result = b.higherOrderCall(call, name, definition)
 	}
+	if result == nil && definition == nil {
+		result = b.routineCall(call)
+	}
 	if result == nil {
 		if definition == nil {
 			failUnknownFunction(call)

@@ -43,6 +43,10 @@ func (b *binder) name(name *ast.Name) expr.Expr {
 			return e
 		}
 	}
+	b.noteMetadata(name.Parts...)
+	if e := b.argument(name); e != nil {
+		return e
+	}
 	if e := b.sessionVariable(name); e != nil {
 		return e
 	}
@@ -223,7 +227,7 @@ func (b *binder) starColumns(star *ast.Star) []labelled {
 	}
 	fields := b.input.visibleFields()
 	if star.Qualifier != nil {
-		hidden := slices.DeleteFunc(slices.Clone(b.input.fields), func(f field) bool { return !f.hidden })
+		hidden := slices.DeleteFunc(slices.Clone(b.input.fields), func(f field) bool { return !f.hidden || isMetadata(f) })
 		fields = slices.DeleteFunc(append(hidden, fields...), func(f field) bool {
 			return !b.qualifies(star.Qualifier, f)
 		})
@@ -232,6 +236,9 @@ func (b *binder) starColumns(star *ast.Star) []labelled {
 		return mapSlice(fields, labelledField)
 	}
 	value := b.columnOf(b.input, &ast.Name{Node: star.Node, Parts: star.Qualifier})
+	if value == nil {
+		b.noteMetadata(star.Qualifier...)
+	}
 	switch {
 	case value == nil && b.outer != nil && b.outer.lateral:
 		around := *b.outer.binder

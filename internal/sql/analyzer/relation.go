@@ -24,11 +24,11 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 	case *ast.Table:
 		return a.table(r, s)
 	case *ast.Read:
-		return scan(a.open(r))
+		return a.scanOf(r, a.open(r))
 	case *ast.Assign:
 		return a.assign(r, s)
 	case *ast.Source:
-		return scan(r.Table)
+		return a.scanOf(r, r.Table)
 	case *ast.Local:
 		a.grow(r, len(r.Rows)*len(r.Schema)/literalsPerPart)
 		return local(r)
@@ -98,7 +98,7 @@ func extend(input logical.Plan, items ...expr.Named) logical.Plan {
 func rename(at placed, input *relation, qualifier string, names []string) *relation {
 	columns := input.visibleColumns()
 	if names == nil {
-		return &relation{plan: input.plan, fields: qualified(columns, qualifier)}
+		return keepMetadata(&relation{plan: input.plan, fields: qualified(columns, qualifier)}, input, qualifier)
 	}
 	if len(names) != len(columns) {
 		class := sqlerr.AliasCountMismatch

@@ -32,7 +32,7 @@ func (a *analyzer) table(r *ast.Table, s surroundings) *relation {
 		return result
 	}
 	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && slices.Contains(fileFormats, format) {
-		return rename(r, scan(a.open(&ast.Read{Node: r.Node, Format: format, Paths: []string{name}})), name, nil)
+		return rename(r, a.scanOf(r, a.open(&ast.Read{Node: r.Node, Format: format, Paths: []string{name}})), name, nil)
 	}
 	if a.env.TableNames != nil {
 		known = append(known, a.env.TableNames()...)
@@ -140,6 +140,9 @@ func (a *analyzer) tableFunction(r *ast.TableFunction, input *relation, s surrou
 	case function.Lookup(r.Name) != nil:
 		fail(r, sqlerr.UnresolvedTableFunction, "%s is a function of values, not of tables.", quoteName(r.Name))
 	default:
+		if result := b.routineTable(call); result != nil {
+			return result
+		}
 		fail(r, sqlerr.UnresolvedTableFunction, "No table function is named %s.", quoteName(r.Name))
 	}
 	return nil

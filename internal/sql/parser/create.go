@@ -516,4 +516,6 @@ func (p *parser) functionBody() ast.Expr {
 }
 
 // ParseFunctionBody parses what follows RETURN. A query becomes a scalar subquery.
-func ParseFunctionBody(sql string) (ast.Expr, error) { return parse(sql, (*parser).functionBody) }
+func (o Options) ParseFunctionBody(sql string) (ast.Expr, error) {
+	return parseWith(o, sql, (*parser).functionBody)
+}

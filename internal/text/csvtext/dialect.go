@@ -1,8 +1,6 @@
 package csvtext
 
-import (
-	"bytes"
-)
+import "bytes"
 
 // None is the quote or escape of a dialect that has none: no line holds it.
 const None = '\n'
@@ -13,6 +11,8 @@ type Dialect struct {
 	Quote, Escape byte
 	// Spaced says that a field may start with a space that is no part of it.
 	Spaced bool
+	// Indented says that it may start with any amount of white space.
+	Indented bool
 }
 
 // Quoting is how a field that starts with a quote goes on.
@@ -35,7 +35,11 @@ func (d *Dialect) Indent(field []byte) int {
 	if d.Spaced && len(field) > 0 && field[0] == ' ' {
 		return 1
 	}
-	return 0
+	n := 0
+	for d.Indented && n < len(field) && field[n] <= ' ' && !d.SeparatorAt(field, n) {
+		n++
+	}
+	return n
 }
 
 func (d *Dialect) opensQuote(field []byte) bool {
