@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"github.com/carbidesql/carbide/internal/column/types"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/connect/translate"
 	"github.com/carbidesql/carbide/internal/session"
@@ -48,7 +49,7 @@ func (o *operation) sql(command *pb.SqlCommand) error {
 		return nil
 	}
 	if result != nil {
-		local := &pb.LocalRelation{}
+		local := &pb.LocalRelation{Schema: new(types.Struct(result.Schema()...).DDL())} // Arrow does not say which fields an interval has
 		relation = &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: local}}
 		err := encode(o.ctx, result, func(stream []byte, _ int) error {
 			if local.Data != nil {

@@ -17,8 +17,8 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-// Execute runs a command and returns its result as an *ast.Local. For a query
-// it runs nothing, and returns the relation.
+// Execute runs a command and returns its result as an *ast.Local. For a query,
+// also one in EXECUTE IMMEDIATE, it runs nothing and returns the relation.
 func (s *Session) Execute(ctx context.Context, statement ast.Statement, parameters Parameters) (ast.Relation, error) {
 	if query, ok := statement.(*ast.Query); ok {
 		return query.Relation, nil
@@ -235,7 +235,7 @@ func (c *command) set(statement *ast.Set) ast.Relation {
 		if c.variables[c.key(analyzer.VariableName(strings.Split(statement.Key, ".")))] != nil {
 			fail(sqlerr.SetVariableAsSetting, "%s is a variable. Change it with SET VARIABLE.", statement.Key)
 		}
-		check(s.Conf.Set(statement.Key, *statement.Value))
+		check(s.Conf.Set(strings.TrimPrefix(statement.Key, "hivevar:"), *statement.Value))
 		addRow(result, statement.Key, *statement.Value)
 	case statement.Key == "-v":
 		result = stringTable("key", "value", "meaning", "Since version")

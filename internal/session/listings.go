@@ -208,7 +208,7 @@ func (c *command) showCreateTable(statement *ast.ShowCreateTable) ast.Relation {
 	case o.lifetime != ast.Permanent:
 		fail(sqlerr.ExpectedPermanentView, "SHOW CREATE TABLE needs a table or a permanent view, and %s is temporary.", o)
 	case o.View != nil:
-		writeCreateView(&b, o)
+		writeCreateView(&b, o, !c.settings.NoViewBinding)
 	case statement.AsSerde:
 		fail(sqlerr.ShowAsSerde, "%s is not a Hive table. Leave out AS SERDE.", o)
 	default:
@@ -238,7 +238,7 @@ func writeComment(b *strings.Builder, comment *string) {
 	}
 }
 
-func writeCreateView(b *strings.Builder, view *object) {
+func writeCreateView(b *strings.Builder, view *object, withBinding bool) {
 	var columns []string
 	for _, column := range view.Columns {
 		text := types.QuoteName(column.Name)
@@ -250,7 +250,10 @@ func writeCreateView(b *strings.Builder, view *object) {
 	writeList(b, "CREATE VIEW "+view.identity(), columns)
 	writeComment(b, view.Comment)
 	writeProperties(b, "TBLPROPERTIES", view.Properties)
-	fmt.Fprintf(b, "WITH SCHEMA %s\nAS %s\n", view.View.Binding, view.View.SQL)
+	if withBinding {
+		fmt.Fprintf(b, "WITH SCHEMA %s\n", view.View.Binding)
+	}
+	fmt.Fprintf(b, "AS %s\n", view.View.SQL)
 }
 
 func writeCreateTable(b *strings.Builder, table *object) {

@@ -46,6 +46,9 @@ func (s *Session) Function(ctx context.Context, name []string) (*catalog.Functio
 		if builtIn := function.Lookup(name[0]); builtIn != nil && len(name) == 1 {
 			return &catalog.Function{Name: strings.ToLower(name[0]), Comment: &builtIn.Doc}
 		}
+		if own := strings.ToLower(name[0]); len(name) == 1 && (c.python[own] != nil || c.pythonTables[own] != nil) {
+			return &catalog.Function{Name: own}
+		}
 		return c.findFunction(name)
 	})
 }

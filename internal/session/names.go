@@ -197,7 +197,7 @@ func (r *resolver) entity(ctx context.Context, name *ast.Table) *analyzer.Entity
 			entity.Query, entity.Identity = inner.parseQuery(o.View.SQL), o.identity()
 		}
 		if entity.Environment, entity.Binding = inner.environment(o.parameters), ast.SchemaBinding(o.View.Binding); r.settings.NoViewBinding {
-			entity.Binding = ast.StrictBinding
+			entity.Binding = ast.Compensation
 		}
 		if entity.Binding != ast.SchemaEvolution && o.View.SQL != "" {
 			entity.Columns, entity.Sources = o.Columns, o.View.Sources

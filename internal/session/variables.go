@@ -154,8 +154,7 @@ func (c *command) executeImmediate(statement *ast.ExecuteImmediate) ast.Relation
 	case !isQuery:
 		return must(c.session.Execute(ctx, inner, parameters))
 	}
-	result := must(c.session.Analyze(ctx, query.Relation, parameters))
-	return &ast.Local{Schema: result.Schema(), Rows: must(result.Collect(ctx))}
+	return &ast.Parameterized{Query: query.Relation, Named: parameters.Named, Positional: parameters.Positional}
 }
 
 // arguments computes the values after USING, for the markers of a statement.

@@ -115,17 +115,6 @@ func catalogCommand(c *pb.Catalog) ast.Statement {
 	}
 }
 
-// StorageLevel translates a level, which is Spark's default if it is missing.
-func StorageLevel(level *pb.StorageLevel) session.StorageLevel {
-	if level == nil {
-		return session.DefaultStorageLevel
-	}
-	return session.StorageLevel{
-		Disk: level.GetUseDisk(), Memory: level.GetUseMemory(), OffHeap: level.GetUseOffHeap(),
-		Deserialized: level.GetDeserialized(), Replication: int(level.GetReplication()),
-	}
-}
-
 type row = []vector.Value
 
 func results(columns string, rows ...row) ast.Relation {

@@ -209,10 +209,19 @@ func (a *analyzer) spellAsSQL(literal *expr.Literal) string {
 	}
 }
 
+// castFunctions are other spellings of CAST.
+var castFunctions = map[string]bool{
+	"boolean": true, "tinyint": true, "smallint": true, "int": true, "bigint": true, "float": true, "double": true,
+	"decimal": true, "date": true, "timestamp": true, "binary": true, "string": true,
+}
+
 // HasGeneratedName reports whether the name of a select item is made up from its text.
 func HasGeneratedName(item ast.Expr) bool {
 	switch e := item.(type) {
 	case *ast.Call:
+		if len(e.Args) == 1 && castFunctions[functionName(e)] {
+			return HasGeneratedName(&ast.Cast{Value: e.Args[0]})
+		}
 		return !isGenerator(e.Name)
 	case *ast.Cast:
 		_, named := e.Value.(*ast.Name)

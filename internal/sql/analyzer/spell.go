@@ -37,7 +37,8 @@ func (a *analyzer) columnName(node ast.Expr) string {
 	if inner != node && strings.ContainsAny(spelled, ".[") && !strings.HasSuffix(spelled, ")") { // a cast of a field, not of a column
 		return a.spell(node)
 	}
-	if len(name.Parts) > 1 || strings.HasPrefix(spelled, "lateralAliasReference(") || strings.HasPrefix(spelled, "outer(") {
+	if len(name.Parts) > 1 || strings.HasPrefix(spelled, "lateralAliasReference(") || strings.HasPrefix(spelled, "outer(") ||
+		strings.HasPrefix(spelled, "variablereference(") {
 		return name.Parts[len(name.Parts)-1]
 	}
 	return spelled

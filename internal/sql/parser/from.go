@@ -39,8 +39,6 @@ func (p *parser) joins(left ast.Relation) ast.Relation {
 		switch {
 		case p.at("PIVOT", "("):
 			left = p.pivot(left)
-		case p.at("INSERT", "INTO"), p.at("INSERT", "OVERWRITE"):
-			p.refuse("The statement INSERT")
 		case p.at("UNPIVOT"):
 			left = p.unpivot(left)
 		case joinWords[p.peek().key]:

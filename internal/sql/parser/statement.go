@@ -126,7 +126,9 @@ func (p *parser) acceptBefore(keys ...string) bool {
 	return p.ahead(1).isIdentifier() && p.acceptAny(keys...) != ""
 }
 
-func (p *parser) acceptDatabase() bool { return p.acceptBefore("DATABASE", "SCHEMA", "NAMESPACE") }
+func (p *parser) acceptDatabase() bool {
+	return (p.ahead(1).isIdentifier() || p.ahead(1).kind == stringToken) && p.acceptAny("DATABASE", "SCHEMA", "NAMESPACE") != ""
+}
 
 func (p *parser) use() ast.Statement {
 	return &ast.Use{Catalog: p.acceptBefore("CATALOG"), Database: p.acceptDatabase(), Name: p.qualifiedName()}
