@@ -23,6 +23,9 @@ type call struct {
 	settledRows  int
 	// single holds each argument as one flat row, for when all are constant.
 	single []singleRow
+	// guarded and reach serve computePastNulls.
+	guarded []branch
+	reach   []bool
 	// byRow says that constant arguments do not make the result constant.
 	byRow bool
 }
@@ -58,7 +61,7 @@ func (c *call) compute() (*vector.Vector, error) {
 	for _, i := range places {
 		value, err := c.args[i].value()
 		if err != nil {
-			return nil, err
+			return c.computePastNulls(err)
 		}
 		c.run.Args[i] = value
 		if value.Form() != vector.Constant {
@@ -77,6 +80,36 @@ func (c *call) compute() (*vector.Vector, error) {
 	for _, i := range places {
 		if allConstant || !c.Function.TakesConstants || c.run.Args[i].Form() == vector.Coded {
 			c.run.Args[i] = c.args[i].flat()
+		}
+	}
+	return c.run.Out, c.invoke(c.scope.rows)
+}
+
+// computePastNulls is for when an argument has failed. Spark computes no later
+// argument of a strict function, except concat, once one is NULL, so such rows must not count.
+func (c *call) computePastNulls(failure error) (*vector.Vector, error) {
+	if !c.Function.Strict || c.run.Lambdas != nil || c.Function.Name == "concat" {
+		return nil, failure
+	}
+	if c.guarded == nil {
+		for _, arg := range c.args {
+			c.guarded = append(c.guarded, branch{wide: arg})
+		}
+	}
+	reach, count := c.scope.flags(&c.reach), c.scope.rows
+	vector.Fill(reach, true)
+	for i := range c.guarded {
+		if count == 0 {
+			c.run.Out.SetConstant(nil, c.scope.rows)
+			return c.run.Out, nil
+		}
+		arg, err := c.guarded[i].compute(reach, count)
+		if err != nil {
+			return nil, err
+		}
+		if c.run.Args[i] = arg.flat(); c.run.Args[i].Nulls() != nil {
+			simd.AndNot(reach, reach, c.run.Args[i].Nulls())
+			count = simd.Count(reach)
 		}
 	}
 	return c.run.Out, c.invoke(c.scope.rows)

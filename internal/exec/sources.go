@@ -32,7 +32,15 @@ func (r *run) scan(op *pipeline.Operator, node *physical.Scan) pipeline.Stream {
 		},
 		Open: func(w *pipeline.Worker, next pipeline.Push) (pipeline.Read, error) {
 			reader, err := scan.NewReader()
-			return func(split int) error { return reader.Read(w.Context, split, next) }, err
+			files, inFiles := scan.(source.FileScan)
+			return func(split int) error {
+				if !inFiles {
+					return reader.Read(w.Context, split, next)
+				}
+				p := &w.Partition
+				p.File, p.Start, p.Length = files.Origin(split)
+				return eval.InFile(reader.Read(w.Context, split, next), p.File, node.Selection.Columns)
+			}, err
 		},
 	})
 }

@@ -9,8 +9,12 @@ import (
 )
 
 func filter(op *pipeline.Operator, node *physical.Filter) pipeline.Step {
-	return func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) {
+	return func(w *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) {
 		predicate, err := eval.NewPredicate(op.Memory, node.Input.Output(), node.Terms)
+		if err != nil {
+			return nil, err
+		}
+		predicate.Follow(&w.Partition)
 		picker := pipeline.NewPicker(op.Memory, node.Input.Output(), node.Columns)
 		return func(in *vector.Batch) error {
 			rows, err := predicate.Select(in)
@@ -18,18 +22,19 @@ func filter(op *pipeline.Operator, node *physical.Filter) pipeline.Step {
 				return err
 			}
 			return next(picker.Rows(in, rows))
-		}, err
+		}, nil
 	}
 }
 
 // project pushes each batch once for each list of expressions.
 func project(op *pipeline.Operator, input physical.Plan, lists ...[]expr.Expr) pipeline.Step {
-	return func(_ *pipeline.Worker, next pipeline.Push) (push pipeline.Push, err error) {
+	return func(w *pipeline.Worker, next pipeline.Push) (push pipeline.Push, err error) {
 		projections := make([]*eval.Projection, len(lists))
 		for i, exprs := range lists {
 			if projections[i], err = eval.NewProjection(op.Memory, input.Output(), exprs); err != nil {
 				return nil, err
 			}
+			projections[i].Follow(&w.Partition)
 		}
 		return func(in *vector.Batch) error {
 			for _, projection := range projections {

@@ -32,7 +32,7 @@ func init() {
 		returns(types.Int, append(Parameter{types.Boolean}, IntegralParam...)).resolving(refuseFractions).
 			unary(func(_ *runner, x int64) int32 { return int32(bits.OnesCount64(uint64(x))) }), Example{"bit_count(7)", "3"})
 	define("bit_get getbit", "Returns the bit of an integer at a position, counted from 0 at the lowest.",
-		returns(types.Byte, IntegralParam, IntParam).orError().binary(func(r *runner, x int64, position int32) int8 {
+		returns(types.Byte, IntegralParam, IntParam).resolving(refuseFractions).orError().binary(func(r *runner, x int64, position int32) int8 {
 			if size := 8 * r.Args[0].Layout.Width(); position < 0 || int(position) >= size {
 				return r.fail[int8](sqlerr.BitPositionOutOfRange, "A bit position must be from 0 to %d, but it is %d.", size-1, position)
 			}

@@ -121,7 +121,7 @@ func bindExtract(r *Request) (*Scalar, error) {
 	if err := r.CheckCount(2, 2); err != nil {
 		return nil, err
 	}
-	if !r.Args[0].Constant {
+	if !r.Args[0].Constant || r.kindOf(0) != types.StringKind && r.kindOf(0) != types.NullKind {
 		return nil, sqlerr.NonFoldableScale.New("The field of `%s` must be a constant string.", r.Name)
 	}
 	if r.Args[0].Value == nil {

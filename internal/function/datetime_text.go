@@ -148,8 +148,6 @@ func parseMoments(r *runner, finish func(instant int64) int64) {
 				x = midnightOf(r, int32(x))
 			case from == types.TimestampKind && wantsLocal:
 				x = r.zone.Local(x)
-			case from == types.TimestampNTZKind && !wantsLocal && r.Out.Type.Kind != types.LongKind:
-				x = r.zone.Instant(x)
 			}
 			return finish(x)
 		})

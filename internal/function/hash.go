@@ -82,6 +82,9 @@ func (h *hasher) value(v *vector.Vector, row int, seed uint64) uint64 {
 		return h.word(math.Float64bits(x)*uint64(vector.Bit(x != 0)), 8, seed)
 	case types.Int128Layout:
 		return h.hash(h.shortestBytes(v.Values[decimal.Int128]()[row]), seed)
+	case types.CalendarLayout:
+		x := v.Values[types.CalendarInterval]()[row]
+		return h.word(uint64(x.Months), 4, h.word(uint64(x.Microseconds), 8, seed)) // Spark leaves out the days
 	case types.ViewLayout:
 		return h.hash(v.Values[vector.View]()[row].Bytes(), seed)
 	case types.SpanLayout:

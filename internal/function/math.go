@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/function/elementary"
+	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 func init() {
@@ -14,24 +16,24 @@ func init() {
 	}{
 		{"sqrt", "the square root of a number", math.Sqrt, Example{"sqrt(4)", "2.0"}},
 		{"cbrt", "the cube root of a number", math.Cbrt, Example{"cbrt(27)", "3.0"}},
-		{"exp", "e to a power", math.Exp, Example{"exp(0)", "1.0"}},
+		{"exp", "e to a power", elementary.Exp, Example{"exp(0)", "1.0"}},
 		{"expm1", "e to a power, less one", math.Expm1, Example{"expm1(0)", "0.0"}},
 		{"rint", "the nearest whole number, as a DOUBLE; a half goes to the even one", math.RoundToEven, Example{"rint(2.5)", "2.0"}},
-		{"sin", "the sine of an angle in radians", math.Sin, Example{"sin(0)", "0.0"}},
-		{"cos", "the cosine of an angle in radians", math.Cos, Example{"cos(0)", "1.0"}},
-		{"tan", "the tangent of an angle in radians", math.Tan, Example{"tan(0)", "0.0"}},
-		{"cot", "the cotangent of an angle in radians", func(x float64) float64 { return 1 / math.Tan(x) }, Example{"cot(0)", "Infinity"}},
-		{"sec", "the secant of an angle in radians", func(x float64) float64 { return 1 / math.Cos(x) }, Example{"sec(0)", "1.0"}},
-		{"csc", "the cosecant of an angle in radians", func(x float64) float64 { return 1 / math.Sin(x) }, Example{"csc(0)", "Infinity"}},
+		{"sin", "the sine of an angle in radians", elementary.Sin, Example{"sin(0)", "0.0"}},
+		{"cos", "the cosine of an angle in radians", elementary.Cos, Example{"cos(0)", "1.0"}},
+		{"tan", "the tangent of an angle in radians", elementary.Tan, Example{"tan(0)", "0.0"}},
+		{"cot", "the cotangent of an angle in radians", func(x float64) float64 { return 1 / elementary.Tan(x) }, Example{"cot(0)", "Infinity"}},
+		{"sec", "the secant of an angle in radians", func(x float64) float64 { return 1 / elementary.Cos(x) }, Example{"sec(0)", "1.0"}},
+		{"csc", "the cosecant of an angle in radians", func(x float64) float64 { return 1 / elementary.Sin(x) }, Example{"csc(0)", "Infinity"}},
 		{"asin", "the inverse sine, in radians", math.Asin, Example{"asin(2)", "NaN"}},
 		{"acos", "the inverse cosine, in radians", math.Acos, Example{"acos(1)", "0.0"}},
 		{"atan", "the inverse tangent, in radians", math.Atan, Example{"atan(0)", "0.0"}},
 		{"sinh", "the hyperbolic sine", math.Sinh, Example{"sinh(0)", "0.0"}},
 		{"cosh", "the hyperbolic cosine", math.Cosh, Example{"cosh(0)", "1.0"}},
 		{"tanh", "the hyperbolic tangent", math.Tanh, Example{"tanh(0)", "0.0"}},
-		{"asinh", "the inverse hyperbolic sine", math.Asinh, Example{"asinh(0)", "0.0"}},
-		{"acosh", "the inverse hyperbolic cosine", math.Acosh, Example{"acosh(1)", "0.0"}},
-		{"atanh", "the inverse hyperbolic tangent", math.Atanh, Example{"atanh(2)", "NaN"}},
+		{"asinh", "the inverse hyperbolic sine", asinh, Example{"asinh(0)", "0.0"}},
+		{"acosh", "the inverse hyperbolic cosine", acosh, Example{"acosh(1)", "0.0"}},
+		{"atanh", "the inverse hyperbolic tangent", func(x float64) float64 { return 0.5 * (math.Log1p(x) - math.Log1p(-x)) }, Example{"atanh(2)", "NaN"}},
 		{"degrees", "an angle in radians as degrees", func(x float64) float64 { return x * (180 / math.Pi) }, Example{"degrees(pi())", "180.0"}},
 		{"radians", "an angle in degrees as radians", func(x float64) float64 { return x * (math.Pi / 180) }, Example{"radians(180)", "3.141592653589793"}},
 	} {
@@ -52,16 +54,11 @@ func init() {
 	define("log", "Returns the logarithm of the last argument to the base of the first, or the natural one"+orNull, bindLog, Example{"log(2, 8)", "3.0"})
 
 	ofTwo := returns(types.Double, DoubleParam, DoubleParam)
-	define("pow power", "Returns a number to a power.", ofTwo.binary(func(_ *runner, x, y float64) float64 {
-		if math.IsNaN(y) || math.Abs(x) == 1 && math.IsInf(y, 0) {
-			return math.NaN() // where Go says 1
-		}
-		return math.Pow(x, y)
-	}), Example{"pow(2, 3)", "8.0"})
+	define("pow power", "Returns a number to a power.", ofTwo.binary(func(_ *runner, x, y float64) float64 { return elementary.Pow(x, y) }), Example{"pow(2, 3)", "8.0"})
 	define("atan2", "Returns the angle, in radians, of the point whose y and x are given.",
 		ofTwo.binary(func(_ *runner, y, x float64) float64 { return math.Atan2(y+0, x+0) }), Example{"atan2(0, 0)", "0.0"})
 	define("hypot", "Returns the length of the vector whose two parts are given.",
-		ofTwo.binary(func(_ *runner, x, y float64) float64 { return math.Hypot(x, y) }), Example{"hypot(3, 4)", "5.0"})
+		ofTwo.binary(func(_ *runner, x, y float64) float64 { return elementary.Hypot(x, y) }), Example{"hypot(3, 4)", "5.0"})
 	define("pi", "Returns the ratio of a circle's circumference to its diameter.", mathConstant(math.Pi), Example{"pi()", "3.141592653589793"})
 	define("e", "Returns the base of the natural logarithm.", mathConstant(math.E), Example{"e()", "2.718281828459045"})
 	define("factorial", "Returns the factorial of an integer from 0 to 20, and NULL for others.",
@@ -81,6 +78,24 @@ func init() {
 	define("width_bucket", "Returns which of so many equal buckets between two bounds a value falls in: 0 before the first, and one more after the last.",
 		returns(types.Long, bucketed, bucketed, bucketed, LongParam).orNull().resolving(resolveWidthBucket).batch(widthBuckets),
 		Example{"width_bucket(5.3, 0.2, 10.6, 5)", "3"})
+}
+
+// largestSquared is below the numbers whose square overflows.
+const largestSquared = 1e150
+
+// asinh and acosh use Spark's formulas, which round differently from Go's.
+func asinh(x float64) float64 {
+	if math.Abs(x) > largestSquared {
+		return math.Asinh(x)
+	}
+	return math.Log(x + math.Sqrt(float64(x*x)+1))
+}
+
+func acosh(x float64) float64 {
+	if x > largestSquared {
+		return math.Acosh(x)
+	}
+	return math.Log(x + math.Sqrt(float64(x*x)-1))
 }
 
 func mathConstant(x float64) binder {
@@ -157,7 +172,7 @@ func nanvl(r *runner) {
 func resolveWidthBucket(r *Request, bound *Scalar) error {
 	for i := 1; i < 3; i++ {
 		if bound.Args[i].Kind != bound.Args[0].Kind && r.kindOf(i) != types.NullKind && r.kindOf(0) != types.NullKind {
-			return r.WrongType(i, "of the same kind as the value")
+			return sqlerr.ArgumentTypesDiffer.New("The bounds of `width_bucket` must be of the same kind as its value.")
 		}
 	}
 	return nil

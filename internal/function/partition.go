@@ -1,15 +1,19 @@
 package function
 
 import (
+	"net/url"
+	"path/filepath"
+	"strings"
+
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 )
 
 // Partition is the piece of the input that a worker is computing. Its number
-// does not depend on the number of threads or on their timing.
+// does not depend on the timing of threads.
 type Partition struct {
 	Number int
-	// File is the URI of the file that the rows come from, if there is one.
+	// File is the path of the file that the rows come from, if there is one.
 	// Start and Length are the part of it that is being read.
 	File          string
 	Start, Length int64
@@ -20,7 +24,7 @@ func init() {
 	definePerPartition("spark_partition_id", "Returns the number of the piece of the input that the row is in.", types.Int, "0",
 		func(p *Partition) vector.Value { return int32(p.Number) })
 	definePerPartition("input_file_name", "Returns the URI"+ofFile+"the empty string.", types.String, "",
-		func(p *Partition) vector.Value { return p.File })
+		func(p *Partition) vector.Value { return fileURI(p.File) })
 	orNone := func(p *Partition, n int64) int64 {
 		if p.File == "" {
 			return -1
@@ -43,6 +47,14 @@ func init() {
 				*next++
 			}
 		}), Example{"monotonically_increasing_id()", "0"})
+}
+
+func fileURI(path string) string {
+	if path == "" || strings.Contains(path, "://") {
+		return path
+	}
+	absolute, _ := filepath.Abs(path)
+	return (&url.URL{Scheme: "file", Path: absolute}).String()
 }
 
 func nondeterministic(_ *Request, bound *Scalar) error {

@@ -2,11 +2,14 @@ package function
 
 import (
 	"cmp"
+	secure "crypto/rand"
 	"math"
 	"math/bits"
 	"math/rand/v2"
 	"sync/atomic"
+	"uuid"
 
+	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -131,6 +134,30 @@ func bindRandomString(r *Request) (*Scalar, error) {
 				b = append(b, alphabet[max(digit, -digit)])
 			}
 			return vector.ViewOf(b)
+		})
+	}), nil
+}
+
+// bindUUID draws from the system's source of randomness, unless there is a seed.
+func bindUUID(r *Request) (*Scalar, error) {
+	seed, err := r.seedAt(0, sqlerr.SeedNotConstant)
+	if err := cmp.Or(r.CheckCount(0, 1), err); err != nil {
+		return nil, err
+	}
+	return r.drawing(types.String, seed, func(r *runner, generator *xorShift) {
+		random := r.spare[[16]byte](0, r.Rows)
+		if len(r.Args) == 0 {
+			_, _ = secure.Read(memory.Reinterpret[byte](random)) // never fails
+		} else {
+			for i := range 4 * r.Rows {
+				memory.Reinterpret[uint32](random)[i] = uint32(generator.bits(32))
+			}
+		}
+		r.produce(func(row int) vector.View {
+			id := &random[row]
+			id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // version 4
+			printed, _ := uuid.UUID(*id).AppendText(r.room(36))
+			return vector.ViewOf(printed)
 		})
 	}), nil
 }

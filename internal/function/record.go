@@ -34,7 +34,9 @@ func (r *Request) options(arg int) (text.Options, error) {
 			options[entry.Key.(string)] = value
 		}
 	}
-	return text.NewOptions(options), nil
+	given := text.NewOptions(options)
+	given.TimeParser = r.Settings.TimeParser
+	return given, nil
 }
 
 var takesString = exactly(0, "STRING", isString)

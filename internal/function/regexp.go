@@ -47,7 +47,7 @@ func init() {
 			r.split(r.stringAt(0, row), r.stringAt(1, row), int(r.intOr(2, row, -1)), func(part string) { appendPiece(parts, part) })
 		}), Example{"split('oneAtwoBthreeC', '[ABC]')", "[one, two, three, ]"}, Example{"split('a,b,c', ',', 2)", "[a, b,c]"})
 	define("str_to_map", "Makes a map of text whose entries, and keys and values, are parted by regular expressions: by default , and :.",
-		checkedMap(returns(types.Map(types.String, types.String, true), StringParam, StringParam, StringParam).optional(nil, nil).appending(stringToMap)),
+		checkedMap(returns(types.Map(types.String, types.String, true), StringParam, StringParam, StringParam).optional(nil, nil).withoutCasts().appending(stringToMap)),
 		Example{"str_to_map('a:1,b')", "{a -> 1, b -> null}"})
 }
 
@@ -137,7 +137,7 @@ func checkReplacePosition(r *Request, _ *Scalar) error {
 	if len(r.Args) < 4 {
 		return nil
 	}
-	if position, ok := r.Args[3].Value.(int32); ok && position < 1 {
+	if position, err := r.constantAs[int32](3, types.Int); err == nil && r.Args[3].Value != nil && position < 1 {
 		return sqlerr.ValueOutOfRange.New("The position of `regexp_replace` counts from 1, but is %d.", position)
 	}
 	return r.CheckConstant(3)

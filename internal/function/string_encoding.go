@@ -38,7 +38,7 @@ func init() {
 		Example{"base64('Spark SQL')", "U3BhcmsgU1FM"})
 	define("unbase64", "Returns the bytes that Base64 stands for, passing over other characters.",
 		returns(types.Binary, StringParam).orError().unary(func(r *runner, s string) string {
-			b, ok := appendUnbase64(r.scratch(), s, func(byte) bool { return true })
+			b, ok := appendUnbase64(r.scratch(), s, false)
 			if !ok {
 				return r.fail[string](sqlerr.InvalidConversion, "%s is not valid Base64.", r.shown(0))
 			}
@@ -48,12 +48,9 @@ func init() {
 	define("try_to_binary", "Is to_binary, with NULL for invalid text.", toBinary(true), Example{"try_to_binary('a!', 'base64')", "NULL"})
 	define("encode", "Returns a string's bytes in US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE or UTF-32.",
 		returns(types.Binary, StringParam, StringParam).orError().binary(encodeString), Example{"hex(encode('é', 'utf-16'))", "FEFF00E9"})
-	define("decode", "Returns the string that bytes stand for in one of the character sets of encode.", func(r *Request) (*Scalar, error) {
-		if len(r.Args) > 2 {
-			return bindDecodeCases(r)
-		}
-		return returns(types.String, BinaryParam, StringParam).orError().binary(decodeString)(r)
-	}, Example{"decode(X'E9', 'iso-8859-1')", "é"}, Example{"decode(2, 1, 'one', 2, 'two', 'many')", "two"})
+	define("decode", "Returns the string that bytes stand for in one of the character sets of encode. With more arguments, "+
+		"decode(value, candidate, result, ...) returns the result after the first candidate that equals the value, or else an odd last argument.",
+		returns(types.String, BinaryParam, StringParam).orError().binary(decodeString), Example{"decode(X'E9', 'iso-8859-1')", "é"}, Example{"decode(2, 1, 'one', 2, 'two', 'many')", "two"})
 
 	define("is_valid_utf8", "Returns whether a string is valid UTF-8.",
 		returns(types.Boolean, StringParam).unary(func(_ *runner, s string) bool { return utf8.ValidString(s) }), Example{"is_valid_utf8(X'80')", "false"})
@@ -114,18 +111,20 @@ func toBase64(r *runner, s string) string {
 	return r.built(b)
 }
 
-// appendUnbase64 decodes Base64 whose padding may be missing, among characters that are ignored.
-func appendUnbase64(dst []byte, s string, ignored func(byte) bool) ([]byte, bool) {
+// appendUnbase64 decodes Base64 whose padding may be missing, among white space or, unless strict, any other characters.
+func appendUnbase64(dst []byte, s string, strict bool) ([]byte, bool) {
 	padding := 0
-	for _, c := range bytesOf(s) {
+	for i, c := range bytesOf(s) {
 		switch {
+		case c == '=' && padding > 0 && strict && s[i-1] != '=':
+			return dst, false
 		case c == '=':
 			padding++
 		case c|0x20-'a' < 26 || c-'0' < 10 || c == '+' || c == '/':
 			if dst = append(dst, c); padding > 0 {
 				return dst, false
 			}
-		case !ignored(c):
+		case strict && c != ' ' && (c < '\t' || c > '\r'):
 			return dst, false
 		}
 	}
@@ -139,7 +138,7 @@ func toBinary(try bool) binder {
 		"hex":   appendUnhex,
 		"utf-8": func(dst []byte, s string) ([]byte, bool) { return append(dst, s...), true },
 		"base64": func(dst []byte, s string) ([]byte, bool) {
-			return appendUnbase64(dst, s, func(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' })
+			return appendUnbase64(dst, s, true)
 		},
 	}
 	formats["utf8"] = formats["utf-8"]
@@ -147,7 +146,7 @@ func toBinary(try bool) binder {
 		if len(r.Args) < 2 {
 			return nil
 		}
-		if name, _ := r.constantString(1); r.Args[1].Value != nil && formats[strings.ToLower(name)] == nil && (!try || name == "") {
+		if name, _ := r.constantString(1); r.Args[1].Value != nil && formats[strings.ToLower(name)] == nil && !try {
 			return sqlerr.InvalidArgument.New("The format of `%s` must be 'hex', 'utf-8', 'utf8' or 'base64'.", r.Name)
 		}
 		return r.CheckConstant(1)

@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	define("format_string printf", "Fills in a format of Java's, with the conversions s, b, c, d, o, x, e, f, n and %.",
+	define("format_string printf", "Fills in a format of Java's, with the conversions s, b, c, d, o, x, e, f, g, n and %.",
 		returns(types.String, StringParam, AnyParam).variadic().onNulls().orNull().orError().resolving(checkFormat).batch(func(r *runner) {
 			addNulls(r.Out, r.Args[0].Nulls())
 			r.unary(formatString)
@@ -27,7 +27,7 @@ func checkFormat(r *Request, bound *Scalar) error {
 		return sqlerr.FormatIndexZero.New("The format of `%s` counts arguments from 1$, but has 0$.", r.Name)
 	}
 	for _, t := range bound.Args {
-		if t.Kind > types.StringKind {
+		if t.Kind == types.BinaryKind || t.Kind >= types.CalendarKind {
 			return sqlerr.Unsupported.New("`%s` of a %s is not supported. Cast it to STRING.", r.Name, t.SQL())
 		}
 	}
@@ -59,7 +59,7 @@ func parseFormat(format string) (specifiers []specifier, _ error) {
 		}
 		s := specifier{format[:at], parts[2], number(parts[1]), number(parts[3]), number(parts[4]), parts[5][0]}
 		switch {
-		case !strings.Contains("sSbBcCdoxXeEfn%", parts[5]) || s.has('#'):
+		case !strings.Contains("sSbBcCdoxXeEfgGn%", parts[5]) || s.has('#') && !strings.Contains("oxX", parts[5]):
 			return nil, sqlerr.Unsupported.New("%s in a format is not supported.", parts[0])
 		case s.verb == 'n' || s.verb == '%':
 			s.arg = 0
@@ -114,14 +114,16 @@ func (s specifier) convert(v *vector.Vector, row int) (string, bool) {
 		return "\n", true
 	case verb == 'b':
 		return s.cut(strconv.FormatBool(!v.IsNull(row) && v.Get(row) != false)), true
+	case verb == 's' && !v.IsNull(row) && v.Type.Kind > types.BinaryKind: // Spark passes on a date or an interval as its number
+		return s.cut(strconv.FormatInt(v.Integer(row), 10)), true
 	case verb == 's' || v.IsNull(row):
 		return s.cut(string(text.Printer{Scientific: true}.Append(nil, v, row))), verb != 's' || strings.Trim(s.flags, "-<") == ""
-	case verb == 'e' || verb == 'f':
+	case verb == 'e' || verb == 'f' || verb == 'g':
 		if !v.Type.Floating() {
 			return "", false
 		}
 		return s.floating(floatAt(v, row)), true
-	case !v.Type.Integral() || s.precision >= 0:
+	case !v.Type.Integral() && v.Type.Kind <= types.BinaryKind || s.precision >= 0:
 		return "", false
 	case verb == 'c':
 		return string(rune(v.Integer(row))), v.Type.Kind != types.LongKind
@@ -129,7 +131,9 @@ func (s specifier) convert(v *vector.Vector, row int) (string, bool) {
 		return s.signed(strconv.FormatInt(v.Integer(row), 10)), true
 	default:
 		unsigned := uint64(v.Integer(row)) & (1<<(8*v.Layout.Width()) - 1)
-		return s.signed(strconv.FormatUint(unsigned, 8<<vector.Bit(verb == 'x'))), strings.Trim(s.flags, "-<0") == ""
+		prefix := "0x"[:vector.Bit(s.has('#'))<<vector.Bit(verb == 'x')]
+		s.width -= len(prefix)
+		return prefix + s.signed(strconv.FormatUint(unsigned, 8<<vector.Bit(verb == 'x'))), strings.Trim(s.flags, "-<0#") == ""
 	}
 }
 
@@ -158,6 +162,10 @@ func (s specifier) floating(x float64) string {
 	if s.precision < 0 {
 		s.precision = 6
 	}
+	general := s.verb|0x20 == 'g'
+	if general {
+		s.precision = max(s.precision, 1) - 1
+	}
 	sign, printed := "-"[:vector.Bit(math.Signbit(x))], strconv.FormatFloat(math.Abs(x), 'e', -1, 64)
 	rounded := func(number string) string {
 		exact, _ := new(big.Rat).SetString(number)
@@ -170,6 +178,10 @@ func (s specifier) floating(x float64) string {
 	exponent, _ := strconv.Atoi(power)
 	if mantissa = rounded(mantissa); strings.HasPrefix(mantissa, "10") {
 		mantissa, exponent = rounded("1"), exponent+1
+	}
+	if general && exponent >= -4 && exponent <= s.precision {
+		s.precision -= exponent
+		return s.signed(sign + rounded(printed))
 	}
 	return s.signed(sign + mantissa + "e" + "+-"[vector.Bit(exponent < 0):][:1] + "0"[:vector.Bit(exponent*exponent < 100)] + strconv.Itoa(max(exponent, -exponent)))
 }

@@ -42,7 +42,7 @@ func init() {
 		returns(types.Int, StringParam, StringParam, IntParam).optional(int32(1<<31-1)).ternary(levenshtein),
 		Example{"levenshtein('kitten', 'sitting')", "3"}, Example{"levenshtein('kitten', 'sitting', 2)", "-1"})
 	define("soundex", "Returns the Soundex code of a string that starts with a letter, and otherwise the string.",
-		returns(types.String, StringParam).unary(soundex), Example{"soundex('Ashcraft')", "A261"})
+		returns(types.String, StringParam).withoutCasts().unary(soundex), Example{"soundex('Ashcraft')", "A261"})
 	define("luhn_check", "Returns whether a string of digits passes the Luhn check.",
 		returns(types.Boolean, StringParam).unary(luhnCheck), Example{"luhn_check('79927398713')", "true"})
 	define("mask", "Replaces upper case, lower case, digits and the rest with a character each: X, x, n and none unless given. NULL keeps them.",

@@ -47,7 +47,7 @@ func urlDecoding(try bool) binder {
 }
 
 func urlParsing(try bool) binder {
-	return returns(types.String, StringParam, StringParam, StringParam).optional("").orNull().orRejects().trying(try).
+	return returns(types.String, StringParam, StringParam, StringParam).optional("").withoutCasts().orNull().orRejects().trying(try).
 		ternary(func(r *runner, s, name, key string) string {
 			if len(r.Args) == 3 && name != "QUERY" {
 				return r.null[string]()

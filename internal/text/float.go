@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"math/big"
 	"strconv"
 )
 
@@ -89,7 +90,7 @@ func appendFloating(dst []byte, x float64, bits int, smallestNormal float64) []b
 	case math.IsInf(x, -1):
 		return append(dst, "-Infinity"...)
 	}
-	dst = strconv.AppendFloat(dst, x, 'E', -1, bits)
+	dst = appendJavaDigits(dst, x, bits, size < smallestNormal)
 	oneDigit := bytes.IndexByte(dst[start:], '.') < 0
 	if oneDigit && size < smallestNormal { // Java prints the nearest two digits: 4.9E-324
 		dst, oneDigit = strconv.AppendFloat(dst[:start], x, 'E', 1, bits), false
@@ -100,4 +101,58 @@ func appendFloating(dst []byte, x float64, bits int, smallestNormal float64) []b
 		dst = append(dst, ".0"...)
 	}
 	return AppendInt(append(dst, 'E'), exponent)
+}
+
+// appendJavaDigits appends x with an exponent. Java 17 prints more digits than
+// are needed for some whole numbers and powers of two, and so does this.
+func appendJavaDigits(dst []byte, x float64, bits int, subnormal bool) []byte {
+	significant := 53
+	if bits == 32 {
+		significant = 24
+	}
+	fraction, exponent := math.Frexp(math.Abs(x))
+	if subnormal || exponent <= significant && (fraction != 0.5 || exponent > 0) {
+		return strconv.AppendFloat(dst, x, 'E', -1, bits)
+	}
+	if x < 0 {
+		dst = append(dst, '-')
+	}
+	var digits []byte
+	var power int
+	if exponent > 0 && exponent < 64 { // a whole number, less the digits that a quarter of its spacing covers
+		dropped := int(float64(max(exponent-significant-2, 0)) * math.Ln2 / math.Ln10)
+		digits = strconv.AppendUint(make([]byte, 0, 20), (uint64(math.Abs(x))+powersOfTen[dropped]/2)/powersOfTen[dropped], 10)
+		power = len(digits) - 1 + dropped
+	} else {
+		digits, power = digitsWithinMargin(fraction, exponent, significant)
+	}
+	if digits = bytes.TrimRight(digits, "0"); len(digits) > 1 {
+		dst = append(append(append(dst, digits[0], '.'), digits[1:]...), 'E')
+	} else {
+		dst = append(dst, digits[0], 'E')
+	}
+	return AppendInt(dst, int64(power))
+}
+
+// digitsWithinMargin returns the fewest digits of fraction * 2^exponent that are
+// strictly nearer to it than half the distance to its nearest neighbour.
+func digitsWithinMargin(fraction float64, exponent, significant int) (digits []byte, power int) {
+	x, margin := math.Ldexp(fraction, exponent), new(big.Float).SetMantExp(big.NewFloat(1), exponent-significant-1)
+	if fraction == 0.5 {
+		margin.SetMantExp(margin, -1)
+	}
+	bits := 64
+	if significant < 53 {
+		bits = 32
+	}
+	shortest := strconv.AppendFloat(nil, x, 'E', -1, bits)
+	for count := max(bytes.IndexByte(shortest, 'E')-2, 0); ; count++ {
+		printed := strconv.AppendFloat(shortest[:0], x, 'E', count, 64)
+		distance, _, _ := big.ParseFloat(string(printed), 10, 256, big.ToNearestEven)
+		if distance.Abs(distance.Sub(distance, big.NewFloat(x))).Cmp(margin) < 0 {
+			mantissa, tens, _ := bytes.Cut(printed, []byte{'E'})
+			n, _ := ParseInt(tens)
+			return append(mantissa[:1], mantissa[min(2, len(mantissa)):]...), int(n)
+		}
+	}
 }

@@ -5,16 +5,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 // Options are the options of a reader, a writer or a function, whose names ignore case. As in
 // Spark, one that no format knows has no effect.
-type Options struct{ byLowerName map[string]string }
+type Options struct {
+	byLowerName map[string]string
+	// TimeParser is the session's policy for the patterns among them.
+	TimeParser conf.TimeParser
+}
 
 // NewOptions takes options as the user spelled them.
 func NewOptions(given map[string]string) Options {
-	o := Options{make(map[string]string, len(given))}
+	o := Options{byLowerName: make(map[string]string, len(given))}
 	for name, value := range given {
 		o.byLowerName[strings.ToLower(name)] = value
 	}

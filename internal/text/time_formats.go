@@ -6,6 +6,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
@@ -33,7 +34,11 @@ func NewTimeFormats(options Options, parsing bool) (f TimeFormats, err error) {
 			source = option[1]
 		}
 		if given || !parsing {
-			if f.patterns[i], err = CompilePattern(source, parsing); err != nil {
+			policy := conf.CorrectedParser
+			if given && option[0] != "timestampNTZFormat" {
+				policy = options.TimeParser
+			}
+			if f.patterns[i], err = CompilePatternUnder(policy, source, parsing); err != nil {
 				return f, err
 			}
 		}
@@ -41,7 +46,7 @@ func NewTimeFormats(options Options, parsing bool) (f TimeFormats, err error) {
 	if locale, ok := options.Get("locale"); ok && !isOneOf([]byte(locale), "en-US", "en") {
 		return f, sqlerr.Unsupported.New("The option `locale` = '%s' is not supported: only en-US is.", locale)
 	}
-	f.fallBack, err = options.Bool("enableDateTimeParsingFallback", false)
+	f.fallBack, err = options.Bool("enableDateTimeParsingFallback", options.TimeParser == conf.LegacyParser)
 	return f, err
 }
 

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -8,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -32,7 +34,7 @@ type MorselSink interface {
 func (o *Operator) Drain[S Sink](input Stream, newSink func(*Worker) (S, error)) ([]S, error) {
 	var workers []*Worker
 	var sinks []S
-	first := 0
+	first, firstPartition := 0, 0
 	err := input.each(func(p pipeline) error {
 		morsels, err := p.start()
 		if err != nil {
@@ -46,14 +48,14 @@ func (o *Operator) Drain[S Sink](input Stream, newSink func(*Worker) (S, error))
 			}
 			workers, sinks = append(workers, w), append(sinks, sink)
 		}
-		defer func() { first += morsels }()
+		defer func() { first, firstPartition = first+morsels, firstPartition+*cmp.Or(p.joined, &morsels) }()
 		metrics.ProgressOf(o.Context).Known.Add(int64(morsels))
 		var taken atomic.Int64
 		return together(o.Context, min(o.Threads, morsels), func(ctx context.Context, i int) error {
-			workers[i].Context = ctx
+			workers[i].Context, workers[i].firstPartition = ctx, firstPartition
 			return p.work(workers[i], o, sinks[i], func() (int, bool) {
 				morsel := int(taken.Add(1)) - 1
-				workers[i].Morsel = first + morsel
+				workers[i].Morsel, workers[i].Partition = first+morsel, function.Partition{Number: firstPartition + morsel}
 				return morsel, morsel < morsels
 			})
 		})

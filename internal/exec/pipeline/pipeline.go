@@ -13,6 +13,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec/spill"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/metrics"
 )
 
@@ -82,6 +83,9 @@ type Worker struct {
 	// Morsel is the one being pushed, counted through the whole stream. A
 	// worker's morsels ascend, and in their order they give the stream's order.
 	Morsel int
+	// Partition is what expressions know of the morsel. Morsels that Coalesce joins stay partitions of their own.
+	Partition      function.Partition
+	firstPartition int
 	// Context ends when the query is cancelled or another worker fails.
 	Context context.Context
 

@@ -30,6 +30,8 @@ type pipeline struct {
 	partitions int
 	// mostMorsels, if positive, has neighbouring morsels joined.
 	mostMorsels int
+	// joined then has their number, once the source has started.
+	joined *int
 }
 
 type ownedStep struct {
@@ -145,6 +147,7 @@ func (p pipeline) coalesced() pipeline {
 	}
 	var fine, coarse int
 	source := p.source
+	p.joined = &fine
 	p.source = Source{
 		Start: func() (_ int, err error) {
 			fine, err = source.Start()
@@ -155,6 +158,7 @@ func (p pipeline) coalesced() pipeline {
 			read, err := source.Open(w, next)
 			return func(morsel int) error {
 				for part := morsel * fine / coarse; part < (morsel+1)*fine/coarse; part++ {
+					w.Partition.Number = w.firstPartition + part
 					if err := read(part); err != nil {
 						return err
 					}

@@ -80,6 +80,11 @@ func (p Policy) Scan(subset *files.Subset, request source.Request, newDecoder Ne
 
 func (s *scan) Splits() int { return len(s.splits) }
 
+func (s *scan) Origin(split int) (path string, start, length int64) {
+	part := s.splits[split]
+	return part.File.Path, part.Start, min(part.End, part.File.Size) - part.Start
+}
+
 // reader converts the columns that decide a row's fate first, and the others
 // only for the rows that survive.
 type reader struct {

@@ -119,3 +119,8 @@ func cutFiner(groups []split, threads int) []split {
 }
 
 func (s *scan) Splits() int { return len(s.splits) }
+
+func (s *scan) Origin(split int) (path string, start, length int64) {
+	file := s.splits[split].file
+	return file.Path, 0, file.Size
+}

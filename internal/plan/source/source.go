@@ -117,6 +117,13 @@ type Scan interface {
 	NewReader() (Reader, error)
 }
 
+// FileScan is a Scan of files.
+type FileScan interface {
+	Scan
+	// Origin returns the path of a split's file, and a range of its bytes that holds the split.
+	Origin(split int) (path string, start, length int64)
+}
+
 // Reader reads splits, one after another.
 type Reader interface {
 	// Read lends each batch of a split to emit, and stops at its first error,

@@ -153,11 +153,13 @@ func (b *binder) specialForm(call *ast.Call, name string) expr.Expr {
 			b.call(call, function.LessOrEqual, again, b.bind(call.Args[2])),
 		})
 	case "if":
-		condition := b.bind(arity(3)[0])
-		if kind := condition.Type().Kind; kind != types.BooleanKind && kind != types.NullKind {
-			fail(call, sqlerr.UnexpectedInputType, "The condition of if is of type %s, not BOOLEAN.", condition.Type().SQL())
-		}
-		return b.choose(call, []expr.Expr{b.cast(call, condition, types.Boolean)}, b.bindAll(call.Args[1:]))
+		return b.choose(call, []expr.Expr{b.strictTruth(arity(3)[0])}, b.bindAll(call.Args[1:]))
+	case "is unknown":
+		return b.call(call, function.IsNull, b.strictTruth(arity(1)[0]))
+	case "nanvl":
+		return b.nanvl(call)
+	case "decode":
+		return b.decodeCases(call)
 	case "coalesce":
 		return b.coalesce(call, b.arguments(call, 1, anyNumber))
 	case "nvl", "ifnull":

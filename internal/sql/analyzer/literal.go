@@ -1,8 +1,6 @@
 package analyzer
 
 import (
-	"slices"
-
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/function"
@@ -54,17 +52,4 @@ func (a *analyzer) namedMoment(e expr.Expr) expr.Expr {
 		result.Value, _ = civil.Join(moment.Days, moment.Clock)
 	}
 	return result
-}
-
-// longestLazyList bounds the lists that lazyList looks at.
-const longestLazyList = 64
-
-// lazyList makes an OR of an IN with a constant that fails, since Spark stops at the first match.
-func (a *analyzer) lazyList(call *expr.Call) expr.Expr {
-	fails := func(item expr.Expr) bool { return foldable(item) && expr.MayFail(item) && fold(item) == item }
-	if call.Function.Name != function.In || len(call.Args) > longestLazyList || !foldable(call.Args[0]) || !slices.ContainsFunc(call.Args[1:], fails) {
-		return call
-	}
-	at := ast.Node{Position: call.Position}
-	return junction("or", mapSlice(call.Args[1:], func(item expr.Expr) expr.Expr { return a.call(at, function.Equal, call.Args[0], item) }))
 }

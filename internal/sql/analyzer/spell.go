@@ -168,7 +168,7 @@ var infixOperators = map[string]string{
 // callForms spell the calls that do not look as they were written, by name and number of arguments.
 var callForms = map[string]string{
 	"not/1": "(NOT %s)", "unary -/1": "(- %s)", "positive/1": "(+ %s)", "~/1": "~%s", "!=/2": "(NOT (%s = %s))", "<>/2": "(NOT (%s = %s))",
-	"isnull/1": "(%s IS NULL)", "isnotnull/1": "(%s IS NOT NULL)", "if/3": "(IF(%s, %s, %s))",
+	"isnull/1": "(%s IS NULL)", "is unknown/1": "(%s IS UNKNOWN)", "isnotnull/1": "(%s IS NOT NULL)", "if/3": "(IF(%s, %s, %s))",
 	"like/2": "%s LIKE %s", "like/3": "%s LIKE %s ESCAPE '%s'", "extract/2": "extract(%s FROM %s)",
 	"trim/2": "TRIM(BOTH %s FROM %s)", "ltrim/2": "TRIM(LEADING %s FROM %s)", "rtrim/2": "TRIM(TRAILING %s FROM %s)",
 	":/3": "variant_get(%s, %s) AS %s", "variant_get/3": "variant_get(%[1]s, %[2]s)", "try_variant_get/3": "try_variant_get(%[1]s, %[2]s)",

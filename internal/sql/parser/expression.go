@@ -111,7 +111,9 @@ func negateIf(negated bool, e ast.Expr) ast.Expr {
 func (p *parser) isPredicate(node ast.Node, value ast.Expr) ast.Expr {
 	negated := p.acceptNot()
 	switch word := p.acceptAny("NULL", "UNKNOWN", "TRUE", "FALSE", "DISTINCT"); word {
-	case "NULL", "UNKNOWN":
+	case "UNKNOWN":
+		return negateIf(negated, call(node, "is unknown", value))
+	case "NULL":
 		if negated {
 			return call(node, "isnotnull", value)
 		}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -248,18 +247,9 @@ func (p *parser) zoneOffset() string {
 	node := p.node()
 	var offset time.Duration
 	valid := false
-	switch interval := p.interval().(type) {
-	case *ast.Literal:
+	if interval, ok := p.interval().(*ast.Literal); ok {
 		microseconds, ok := interval.Value.(int64)
 		offset, valid = time.Duration(microseconds)*time.Microsecond, ok && microseconds/1e9 == int64(int8(microseconds/1e9))
-	case *ast.TypedLiteral:
-		text := interval.Text
-		for _, unit := range []string{"h", "m", "s"}[:min(3, int(interval.Type.To-interval.Type.From)+1)] {
-			text = strings.Replace(text+":", ":", unit, 1)
-		}
-		var err error
-		offset, err = time.ParseDuration(strings.TrimRight(text, ":"))
-		valid = err == nil && interval.Type.From == types.Hour
 	}
 	if !valid || offset.Abs() > 18*time.Hour || offset%time.Second != 0 {
 		failAt(node.Position, sqlerr.TimeZoneOutOfRange, "A time zone is whole seconds, at most 18 hours from UTC.")

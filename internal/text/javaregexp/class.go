@@ -169,6 +169,8 @@ func (t *translator) escapedSet() (set charSet, single bool) {
 	case shorthands[lower] != "" || lower == 'p':
 		if set = setOf(shorthands[lower]); lower == 'p' {
 			set = t.property()
+		} else if name := unicodeShorthands[lower]; t.unicodeClasses && name != "" {
+			set = unicodeProperty(name)
 		}
 		if c != lower {
 			set = t.folded(set).complement()
@@ -205,29 +207,4 @@ func (t *translator) code(digits, base int) rune {
 	}
 	t.rest = t.rest[digits:]
 	return rune(code)
-}
-
-var posixClasses = []string{"Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit", "Space"}
-
-var binaryProperties = map[string]string{
-	"IsLetter": "L", "IsDigit": "Nd", "IsPunctuation": "P", "IsControl": "Cc", "javaLetter": "L", "javaDigit": "Nd",
-}
-
-// property reads what follows \p.
-func (t *translator) property() charSet {
-	name := string(t.next())
-	if name == "{" {
-		name = t.until("}")
-	}
-	if slices.Contains(posixClasses, name) {
-		return setOf("[[:" + strings.ToLower(name) + ":]]")
-	}
-	short := cmp.Or(binaryProperties[name], name)
-	for _, prefix := range []string{"Is", "sc=", "script=", "gc=", "general_category="} {
-		short = strings.TrimPrefix(short, prefix)
-	}
-	if unicode.Categories[short] == nil && (unicode.Scripts[short] == nil || short == name) {
-		t.refuse("The property " + name)
-	}
-	return setOf(`\p{` + short + `}`)
 }

@@ -43,7 +43,7 @@ func Compile(source string) (*Regexp, error) {
 		return nil, err
 	}
 	re := &Regexp{source: source, groups: t.groups, names: t.names, endSensitive: t.endSensitive, wordSensitive: t.wordSensitive}
-	if tree, err := syntax.Parse(string(t.out), syntax.Perl); err == nil && !t.needsBacktracking {
+	if tree, err := syntax.Parse(string(t.out), syntax.Perl); err == nil && !t.needsBacktracking && !repeatsEmpty(tree) {
 		if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 {
 			re.literal = string(tree.Rune)
 		}
@@ -66,6 +66,12 @@ func mayBeEmpty(tree *syntax.Regexp) bool {
 	default:
 		return true
 	}
+}
+
+// repeatsEmpty reports whether a loop can match nothing in one round, which Go's regexp never lets it.
+func repeatsEmpty(tree *syntax.Regexp) bool {
+	loops := tree.Op == syntax.OpStar || tree.Op == syntax.OpPlus || tree.Op == syntax.OpRepeat && tree.Max != 1
+	return loops && mayBeEmpty(tree.Sub[0]) || slices.ContainsFunc(tree.Sub, repeatsEmpty)
 }
 
 func (re *Regexp) compileBacktracking() error {

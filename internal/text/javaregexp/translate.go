@@ -20,7 +20,7 @@ const (
 )
 
 // flags are the options that (?i) and its like switch on.
-type flags struct{ ignoreCase, unicodeCase, multiline, dotAll, unixLines, comments bool }
+type flags struct{ ignoreCase, unicodeCase, multiline, dotAll, unixLines, comments, unicodeClasses bool }
 
 type translator struct {
 	source, rest string
@@ -203,7 +203,9 @@ func (t *translator) setFlags() rune {
 			on = false
 		case letters[c] != nil:
 			*letters[c] = on
-		case c == 'U' || c == 'c':
+		case c == 'U':
+			t.unicodeClasses, t.unicodeCase = on, on
+		case c == 'c':
 			t.refuse("The flag " + string(c))
 		default:
 			t.invalid("it has an unknown flag")

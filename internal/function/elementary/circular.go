@@ -1,0 +1,80 @@
+package elementary
+
+import "math"
+
+const (
+	// quarter is the number of table entries in a right angle.
+	quarter = 64
+
+	// The angle between two entries, in three parts.
+	arc       = math.Pi / 2 / quarter
+	arcHigh   = 0x1.921fb544p-6 // few enough bits that its product with a count of entries is exact
+	arcMiddle = 0x1.0b4611a6p-40
+	arcLow    = arc - arcHigh - arcMiddle
+
+	largestAngle = 1 << 14
+)
+
+// sines holds those of the multiples of arc.
+var sines = func() (table [4 * quarter]pair) {
+	step := sum(arcHigh, arcMiddle).plus(pair{arcLow, 0})
+	for i := 1; i <= quarter; i++ {
+		sine := series(step.times(pair{float64(i), 0}), 1, 2, -1)
+		opposite := pair{-sine.high, -sine.low}
+		table[i], table[2*quarter-i], table[2*quarter+i], table[4*quarter-i] = sine, sine, opposite, opposite
+	}
+	return table
+}()
+
+// angle is a multiple of arc and a small rest, with what the rest's sine and cosine have beyond their first terms.
+type angle struct {
+	arcs                 int64
+	rest                 float64
+	sineTail, cosineTail float64
+}
+
+func reduce(x float64) angle {
+	count, arcs := nearestWhole(x * (1 / arc))
+	rest := sum(x-count*arcHigh, -count*arcMiddle)
+	r, low := rest.high, rest.low-count*arcLow
+	square := r * r
+	return angle{arcs, r, low + r*square*(-1./6+square*(1./120-square*(1./5040))), square*(-1./2+square*(1./24-square*(1./720))) - r*low}
+}
+
+// sine returns that of the angle after it is turned by some entries more.
+func (a angle) sine(turn int64) pair {
+	sine, cosine := &sines[(a.arcs+turn)&(4*quarter-1)], &sines[(a.arcs+turn+quarter)&(4*quarter-1)]
+	slope := product(cosine.high, a.rest)
+	total := sum(sine.high, slope.high)
+	return pair{total.high, total.low + slope.low + sine.low + cosine.low*a.rest + cosine.high*a.sineTail + sine.high*a.cosineTail}
+}
+
+func reducible(x float64) bool { return math.Abs(x) < largestAngle && x != 0 }
+
+// Sin returns the sine of an angle in radians.
+func Sin(x float64) float64 {
+	if !reducible(x) {
+		return math.Sin(x)
+	}
+	result := reduce(x).sine(0)
+	return result.high + result.low
+}
+
+// Cos returns the cosine of an angle in radians.
+func Cos(x float64) float64 {
+	if !reducible(x) {
+		return math.Cos(x)
+	}
+	result := reduce(x).sine(quarter)
+	return result.high + result.low
+}
+
+// Tan returns the tangent of an angle in radians.
+func Tan(x float64) float64 {
+	if !reducible(x) {
+		return math.Tan(x)
+	}
+	a := reduce(x)
+	sine, cosine := a.sine(0), a.sine(quarter)
+	return sum(sine.high, sine.low).over(sum(cosine.high, cosine.low)).high
+}
