@@ -33,7 +33,12 @@ func (d *physicalDescriber) describe(plan physical.Plan) *operator {
 		if strings.HasPrefix(op.line, "Scan") {
 			op.name = "Scan OneRowRelation"
 		}
-		op.listField("Output", d.all(p.Columns))
+		if op.listField("Output", d.all(p.Columns)); p.Source != nil {
+			op.name = "MetadataScan " + p.Source.Format()
+			op.field("Location", bracket(each(p.Source.Locations(), uri)))
+			op.field("PushedAggregation", bracket(p.Pushed))
+			op.line = op.name + " " + bracket(d.all(p.Columns)) + " " + strings.Join(op.fields[1:], ", ")
+		}
 	case *physical.Filter:
 		op.name, op.line = "Filter", "Filter "+d.condition(p.Terms)
 		d.inputFields(op)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/parquet/footer"
 )
@@ -20,6 +21,7 @@ type metadata struct {
 
 	mutex     sync.Mutex
 	summaries map[summaryKey]*summary
+	bounds    map[learntKey]eval.Bounds
 }
 
 // fileKey tells a file from one that has replaced it.

@@ -22,6 +22,9 @@ func (f *boundFile) bounds(column int, group *footer.RowGroup) eval.Bounds {
 		return eval.Bounds{Min: value, Max: value, NoNulls: value != nil, AllNull: value == nil}
 	case binding.Conversion == nil:
 		return eval.Bounds{}
+	case needsLearning(binding):
+		bounds, _ := f.meta.learnt(binding, group)
+		return bounds
 	default:
 		return chunkBounds(binding.Conversion, group)
 	}

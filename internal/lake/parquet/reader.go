@@ -73,8 +73,18 @@ func (r *reader) Read(ctx context.Context, split int, emit func(*vector.Batch) e
 		r.scan.Metrics.Add(metrics.RowGroupsSkipped, isFirstPart)
 		return nil
 	}
-	r.scan.Metrics.Add(metrics.RowGroupsRead, isFirstPart)
 	defer r.reportCounts()
+	for c := r.unlearnt(); c >= 0; c = r.unlearnt() {
+		err := withFile(ctx, r.split.file.File, func(handle files.Handle) error {
+			r.source.File = handle
+			return r.learn(c)
+		})
+		if err != nil || !r.chooseFilters() {
+			r.scan.Metrics.Add(metrics.RowGroupsSkipped, isFirstPart)
+			return err
+		}
+	}
+	r.scan.Metrics.Add(metrics.RowGroupsRead, isFirstPart)
 	if len(r.slots) == 0 {
 		return r.readRanges(ctx, []rowRange{{r.split.first, r.split.end}})
 	}

@@ -40,6 +40,7 @@ type split struct {
 // boundFile says where a file's values of each of the request's columns come from.
 type boundFile struct {
 	*files.File
+	meta *metadata
 	// A column without a binding has a constant: its partition's value, or NULL.
 	bindings  []*chunk.Binding
 	constants []vector.Value
@@ -70,7 +71,7 @@ func (s *scan) splitFile(ctx context.Context, subset *files.Subset, file *files.
 	if err != nil {
 		return nil, err
 	}
-	bound := &boundFile{File: file, bindings: make([]*chunk.Binding, len(s.Columns)), constants: make([]vector.Value, len(s.Columns))}
+	bound := &boundFile{File: file, meta: meta, bindings: make([]*chunk.Binding, len(s.Columns)), constants: make([]vector.Value, len(s.Columns))}
 	if err := bound.placeRows(ctx, meta, subset, s.Fields); err != nil {
 		return nil, err
 	}

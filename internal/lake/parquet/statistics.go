@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
@@ -224,4 +225,23 @@ func magnitude(value vector.Value) float64 {
 	default:
 		return 0
 	}
+}
+
+// Summarize implements files.Columnar. Bounds are exact for all but floats, which
+// leave out NaN, and strings, which writers may cut short.
+func (f *fileFormat) Summarize(ctx context.Context, file *files.File, fields []types.Field) (source.Summary, error) {
+	contents, err := Inspect(ctx, file)
+	if err != nil {
+		return source.Summary{}, err
+	}
+	summary := source.Summary{Rows: contents.Rows()}
+	for _, field := range fields {
+		known := Extent{Nulls: -1}
+		if slices.ContainsFunc(contents.meta.Root.Children, func(child *footer.Node) bool { return child.Name == field.Name }) {
+			known = contents.Extent([]string{field.Name}, field.Type)
+		}
+		exact := known.Nulls == summary.Rows || known.Min != nil && !field.Type.Floating() && field.Type.Layout() != types.ViewLayout
+		summary.Columns = append(summary.Columns, source.Extent{Min: known.Min, Max: known.Max, Exact: exact, Nulls: known.Nulls})
+	}
+	return summary, nil
 }

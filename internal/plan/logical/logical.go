@@ -29,6 +29,9 @@ type Scan struct {
 type Values struct {
 	Columns []*expr.Column
 	Rows    [][]expr.Expr
+	// Source, if set, is the table whose metadata gave the row, which holds the Pushed aggregates.
+	Source source.Table
+	Pushed []string
 }
 
 // Range is the BIGINT values from Start up to End.

@@ -68,7 +68,7 @@ func (m *mapper) node(p Plan) Plan {
 		scan.Selection.Filters = m.list(x.Selection.Filters)
 		return &scan
 	case *Values:
-		return &Values{x.Columns, mapSlice(x.Rows, m.list)}
+		return &Values{x.Columns, mapSlice(x.Rows, m.list), x.Source, x.Pushed}
 	case *Filter:
 		return &Filter{x.Input, m.list(x.Terms)}
 	case *Project:

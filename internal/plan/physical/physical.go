@@ -62,6 +62,9 @@ type Scan struct {
 type Values struct {
 	Node
 	Lists [][]expr.Expr
+	// Source and Pushed are as in logical.Values.
+	Source source.Table
+	Pushed []string
 }
 
 // Range is the BIGINT values from Start up to End.

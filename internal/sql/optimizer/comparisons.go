@@ -1,16 +1,13 @@
 package optimizer
 
 import (
-	"math"
 	"math/big"
-	"time"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
-	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
 // mirrored is each comparison with its sides exchanged.
@@ -135,79 +132,4 @@ func roundDown(literal *expr.Literal, to types.Type) (floor expr.Expr, exact boo
 		return nil, false
 	}
 	return result, number.IsInt()
-}
-
-// unwrapDates turns a comparison of a timestamp's date, or of a date's year,
-// into a range of the timestamp or date itself, which a scan can skip by.
-func (o *optimizer) unwrapDates(e expr.Expr) expr.Expr {
-	operand, name, literals := asTest(e)
-	call, ok := operand.(*expr.Call)
-	if !ok || name == function.In || name == function.EqualNullSafe || len(call.Args) != 1 || !expr.Deterministic(call) {
-		return e
-	}
-	period, ok := literals[0].(*expr.Literal).Value.(int32)
-	if !ok || period == math.MaxInt32 {
-		return e
-	}
-	start, end := o.startOf(call, period), o.startOf(call, period+1)
-	if start == nil || end == nil {
-		return e
-	}
-	compare := func(name string, bound expr.Expr) expr.Expr { return o.unwrapDates(o.call(name, call.Args[0], bound)) }
-	switch name {
-	case function.Less, function.GreaterOrEqual:
-		return compare(name, start)
-	case function.LessOrEqual:
-		return compare(function.Less, end)
-	case function.Greater:
-		return compare(function.GreaterOrEqual, end)
-	default:
-		return allOf([]expr.Expr{compare(function.GreaterOrEqual, start), compare(function.Less, end)})
-	}
-}
-
-// startOf returns the argument from which on call gives period or more, or nil if it knows none.
-func (o *optimizer) startOf(call *expr.Call, period int32) expr.Expr {
-	from, name := call.Args[0].Type(), call.Function.Name
-	takesDate := (name == function.Cast || name == "to_date") && call.Type().Kind == types.DateKind
-	switch {
-	case name == "year" && from.Kind == types.DateKind:
-		if days, ok := civil.ValidDays(int(period), 1, 1); ok {
-			return &expr.Literal{Value: days, DataType: from}
-		}
-	case takesDate && (from.Kind == types.TimestampKind || from.Kind == types.TimestampNTZKind):
-		location := time.UTC
-		if from.Kind == types.TimestampKind {
-			location = o.settings.TimeZone
-		}
-		if instant, ok := startOfDay(period, location); ok {
-			return &expr.Literal{Value: instant, DataType: from}
-		}
-	}
-	return nil
-}
-
-// startOfDay returns the instant that divides the earlier dates from a day and
-// the later ones. There is none where clocks went back across its midnight.
-func startOfDay(day int32, location *time.Location) (int64, bool) {
-	zone := civil.NewZone(location)
-	instant, ok := zone.Join(day, 0)
-	if !ok {
-		return 0, false
-	}
-	probes := []int64{instant}
-	previous, next := time.UnixMicro(instant).In(location).ZoneBounds()
-	for _, transition := range []time.Time{previous, next} {
-		if !transition.IsZero() && transition.Sub(time.UnixMicro(instant)).Abs() < 48*time.Hour {
-			probes = append(probes, transition.UnixMicro())
-		}
-	}
-	for _, probe := range probes {
-		for _, at := range []int64{probe - 1, probe} {
-			if date, _ := zone.Split(at); date >= day != (at >= instant) {
-				return 0, false
-			}
-		}
-	}
-	return instant, true
 }

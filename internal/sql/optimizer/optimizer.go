@@ -38,7 +38,7 @@ var expressionRules = []expressionRule{
 	{"simplifyBooleans", (*optimizer).simplifyBooleans},
 	{"putLiteralsLast", (*optimizer).putLiteralsLast},
 	{"unwrapCasts", (*optimizer).unwrapCasts},
-	{"unwrapDates", (*optimizer).unwrapDates},
+	{"unwrapMonotone", (*optimizer).unwrapMonotone},
 	{"extractCommonConjuncts", (*optimizer).extractCommonConjuncts},
 	{"collectEqualities", (*optimizer).collectEqualities},
 }
@@ -57,13 +57,17 @@ var rules = []rule{
 	{"removeRepartitions", eachNode(removeRepartitions)},
 	{"removeSorts", eachNode(removeSorts)},
 	{"pushLimits", eachNode(pushLimits)},
+	{"countInsteadOfCollecting", (*optimizer).countInsteadOfCollecting},
 	{"shareAggregateCalls", eachNode(shareAggregateCalls)},
 	{"pruneColumns", (*optimizer).pruneColumns},
+	{"pruneFields", (*optimizer).pruneFields},
 	{"reuseGroups", (*optimizer).reuseGroups},
+	{"answerFromMetadata", (*optimizer).answerFromMetadata},
 	{"rememberStatistics", eachNode(rememberStatistics)},
 	{"orderJoins", (*optimizer).orderJoins},
 	{"aggregateBeforeExpand", (*optimizer).aggregateBeforeExpand},
 	{"aggregateBeforeJoin", (*optimizer).aggregateBeforeJoin},
+	{"splitOrJoins", (*optimizer).splitOrJoins},
 	{"mergeProjects", eachNode(mergeProjects)},
 }
 

@@ -17,7 +17,7 @@ func prune(plan logical.Plan, needed logical.ColumnSet) logical.Plan {
 	case *logical.Scan:
 		return pruneScan(x, needed)
 	case *logical.Values:
-		return &logical.Values{Columns: pick(x.Columns, x.Columns, needed), Rows: pickEach(x.Rows, x.Columns, needed)}
+		return &logical.Values{Columns: pick(x.Columns, x.Columns, needed), Rows: pickEach(x.Rows, x.Columns, needed), Source: x.Source, Pushed: x.Pushed}
 	case *logical.Reference:
 		return &logical.Reference{Definition: x.Definition, Columns: pick(x.Columns, x.Columns, needed), Sources: pick(x.Sources, x.Columns, needed)}
 	case *logical.Union:

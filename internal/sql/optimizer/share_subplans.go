@@ -139,10 +139,14 @@ func (o *optimizer) sharing(plan logical.Plan, sets [][]logical.Plan) logical.Pl
 	}
 	plan = o.applyRules(plan)
 	read := map[*logical.Definition][]*expr.Column{}
-	note := func(user logical.Plan) {
+	var note func(logical.Plan)
+	note = func(user logical.Plan) {
 		logical.Contains(user, func(node logical.Plan) bool {
 			if use, ok := node.(*logical.Reference); ok {
-				read[use.Definition] = append(read[use.Definition], use.Sources...)
+				first := read[use.Definition] == nil
+				if read[use.Definition] = append(read[use.Definition], use.Sources...); first && !slices.Contains(definitions, use.Definition) {
+					note(use.Definition.Plan) // one that a rule has made
+				}
 			}
 			return false
 		})

@@ -95,7 +95,7 @@ func (p *planner) plan(plan logical.Plan, needed logical.ColumnSet) physical.Pla
 		selection.Output = needed.Keep(selection.Output)
 		return &physical.Scan{Node: p.node(x, selection.Output), Name: x.Name, Table: estimate.TableOf(x), Selection: selection}
 	case *logical.Values:
-		return &physical.Values{Node: p.node(x, x.Columns), Lists: x.Rows}
+		return &physical.Values{Node: p.node(x, x.Columns), Lists: x.Rows, Source: x.Source, Pushed: x.Pushed}
 	case *logical.Range:
 		return &physical.Range{Node: p.node(x, x.Output()), Start: x.Start, End: x.End, Step: x.Step}
 	case *logical.Filter:

@@ -1,0 +1,133 @@
+package optimizer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
+	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sql/estimate"
+)
+
+// countInsteadOfCollecting turns size(collect_list(x)) into count(x), and
+// size(collect_set(x)) into count(DISTINCT x). The collection is pruned afterwards if nothing else reads it.
+func (o *optimizer) countInsteadOfCollecting(plan logical.Plan) logical.Plan {
+	return logical.Rewrite(plan, func(node logical.Plan) logical.Plan {
+		if _, ok := node.(*logical.Project); !ok {
+			return node
+		}
+		return o.countBelow(node)
+	})
+}
+
+// countBelow rewrites a Project, and the Filters, Sorts and Limits between it and an Aggregate.
+func (o *optimizer) countBelow(plan logical.Plan) logical.Plan {
+	var aggregate *logical.Aggregate
+	for below := plan; aggregate == nil; {
+		below = below.Inputs()[0]
+		switch x := below.(type) {
+		case *logical.Aggregate:
+			aggregate = x
+		case *logical.Filter, *logical.Sort, *logical.Limit:
+		default:
+			return plan
+		}
+	}
+	counted, counts := *aggregate, map[expr.ColumnID]expr.Expr{}
+	count := func(e expr.Expr) expr.Expr {
+		size, ok := e.(*expr.Call)
+		if !ok || !slices.Contains([]string{"size", "array_size", "cardinality"}, size.Function.Name) {
+			return e
+		}
+		at := slices.IndexFunc(aggregate.Calls, func(call expr.Aggregate) bool { return expr.Equal(size.Args[0], call.Column) })
+		if at < 0 {
+			return e
+		}
+		call := aggregate.Calls[at]
+		distinct := call.Distinct || call.Function.Name == "collect_set"
+		if call.Function.Name != "collect_list" && call.Function.Name != "collect_set" || len(call.Args) != 1 || call.Column.Type().Fields[0].Nullable ||
+			!deterministic(logical.Expressions(aggregate)) || distinct && (call.Args[0].Type().Floating() || call.Args[0].Type().Nested()) {
+			return e
+		}
+		if counts[call.Column.ID] == nil {
+			added, err := expr.NewAggregate(o.settings, "count", call.Args...)
+			if err == nil {
+				added.Distinct, added.Filter = distinct, call.Filter
+				counted.Calls = append(slices.Clip(counted.Calls), added)
+				counts[call.Column.ID], err = expr.Cast(o.settings, added.Column, size.Type())
+			}
+			if o.err = cmp.Or(o.err, err); err != nil {
+				return e
+			}
+		}
+		return counts[call.Column.ID]
+	}
+	var rewrite func(logical.Plan) logical.Plan
+	rewrite = func(node logical.Plan) logical.Plan {
+		if node == aggregate {
+			return &counted
+		}
+		return logical.MapInputs(logical.MapExpressions(node, func(e expr.Expr) expr.Expr { return expr.Rewrite(e, count) }), rewrite)
+	}
+	if rewritten := rewrite(plan); len(counts) > 0 {
+		return rewritten
+	}
+	return plan
+}
+
+// answerFromMetadata reads count, min and max of whole files from their
+// footers or a table's log, where those are exact.
+func (o *optimizer) answerFromMetadata(plan logical.Plan) logical.Plan {
+	return logical.Rewrite(plan, func(node logical.Plan) logical.Plan {
+		aggregate, ok := node.(*logical.Aggregate)
+		if !ok || len(aggregate.Keys) > 0 {
+			return node
+		}
+		scan, ok := aggregate.Input.(*logical.Scan)
+		if !ok || len(scan.Selection.Filters) > 0 || !all(aggregate.Calls, summarizable) {
+			return node
+		}
+		table, ok := estimate.TableOf(scan).(source.Summarizer)
+		if !ok {
+			return node
+		}
+		summary, ok := table.Summarize(o.ctx, scan.Selection)
+		if !ok {
+			return node
+		}
+		answer := &logical.Values{Columns: aggregate.Output(), Rows: make([][]expr.Expr, 1), Source: estimate.TableOf(scan)}
+		for _, call := range aggregate.Calls {
+			value, spelled, known := summarized(call, scan, summary)
+			if !known {
+				return node
+			}
+			answer.Rows[0] = append(answer.Rows[0], &expr.Literal{Value: value, DataType: call.Column.Type()})
+			answer.Pushed = append(answer.Pushed, strings.ToUpper(call.Function.Name)+"("+spelled+")")
+		}
+		return answer
+	})
+}
+
+func summarizable(call expr.Aggregate) bool {
+	return !call.Distinct && call.Filter == nil && (countsRows(call) ||
+		slices.Contains([]string{"count", "min", "max"}, call.Function.Name) && len(call.Args) == 1 && isColumn(call.Args[0]))
+}
+
+func summarized(call expr.Aggregate, scan *logical.Scan, summary source.Summary) (value vector.Value, argument string, known bool) {
+	if countsRows(call) {
+		return summary.Rows, "*", true
+	}
+	column := call.Args[0].(*expr.Column)
+	extent := summary.Columns[expr.IndexOf(scan.Selection.Columns, column.ID)]
+	switch call.Function.Name {
+	case "count":
+		return summary.Rows - extent.Nulls, column.Name, extent.Nulls >= 0
+	case "min":
+		return extent.Min, column.Name, extent.Exact
+	default:
+		return extent.Max, column.Name, extent.Exact
+	}
+}
