@@ -7,6 +7,7 @@ import (
 	"github.com/carbidesql/carbide/internal/exec/keys"
 	"github.com/carbidesql/carbide/internal/exec/sort"
 	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/physical"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
 
@@ -24,11 +25,23 @@ func (t *Table) publish(publish Publish) {
 		publish(key.Filter, func(column *expr.Column) source.RuntimeFilter { return t.filter(i, column) })
 	}
 	if r := t.ranges; r != nil && r.lows != nil {
-		publish(t.node.Upper.Filter, sort.Beyond(t.node.Upper.Probing, extreme(r.lows, -1), true).For)
+		publish(t.node.Upper.Filter, sort.Beyond(t.node.Upper.Probing, past(t.node.Upper, extreme(r.lows, -1), 1), true).For)
 	}
 	if r := t.ranges; r != nil && r.highs != nil {
-		publish(t.node.Lower.Filter, sort.Beyond(t.node.Lower.Probing, extreme(r.highs, 1), false).For)
+		publish(t.node.Lower.Filter, sort.Beyond(t.node.Lower.Probing, past(t.node.Lower, extreme(r.highs, 1), -1), false).For)
 	}
+}
+
+// past steps over a value that a strict limit excludes, where the next is known.
+// An overflow only lets more through.
+func past(limit *physical.JoinLimit, value vector.Value, step int32) vector.Value {
+	if n, ok := value.(int32); ok && limit.Strict {
+		return n + step
+	}
+	if n, ok := value.(int64); ok && limit.Strict {
+		return n + int64(step)
+	}
+	return value
 }
 
 // filter returns a filter for a scan's column by the values of one key, or nil if there is none.

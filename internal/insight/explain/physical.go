@@ -197,7 +197,7 @@ func (d *physicalDescriber) join(op *operator, p *physical.Join) {
 	}
 	for i, limit := range []*physical.JoinLimit{p.Upper, p.Lower} {
 		if limit != nil && limit.Filter != 0 {
-			d.learnt[limit.Filter] = [...]string{">= min(", "<= max("}[i] + d.Format(limit.Built) + ")"
+			d.learnt[limit.Filter] = [...]string{">= min(", "<= max(", "> min(", "< max("}[i+2*vector.Bit(limit.Strict)] + d.Format(limit.Built) + ")"
 		}
 	}
 	if op.name, op.qualifier = physical.Name(p), " "+kind+" "+side; p.Skewed {

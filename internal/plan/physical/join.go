@@ -54,6 +54,7 @@ type JoinKey struct {
 // JoinLimit is a pair of expressions of one type that must be in order.
 type JoinLimit struct {
 	Built, Probing expr.Expr
+	Strict         bool // they must also differ
 	// Filter is learnt from the built side's most lenient value.
 	Filter RuntimeFilterID
 }

@@ -91,7 +91,7 @@ func asPrefixTest(e expr.Expr) (subject expr.Expr, prefix string) {
 // asLeadingPart takes apart left(text, length) and substring(text, 1, length).
 func asLeadingPart(e expr.Expr) (text expr.Expr, length int) {
 	args := logical.ArgumentsOf(e, "left")
-	if whole := logical.ArgumentsOf(e, "substring"); len(whole) == 3 && (is(whole[1], int32(1)) || is(whole[1], int32(0))) {
+	if whole := logical.ArgumentsOf(e, "substring"); len(whole) == 3 && expr.Equal(whole[1], &expr.Literal{Value: int32(1), DataType: types.Int}) {
 		args = []expr.Expr{whole[0], whole[2]}
 	}
 	if args == nil || !isLiteral(args[1]) || args[0].Type().Kind != types.StringKind {

@@ -13,7 +13,7 @@ const mostAlternatives = 8
 // splitOrJoins turns a join on an OR of equalities, which would be a nested
 // loop, into a hash join for each. Both sides are computed once and read by all.
 func (o *optimizer) splitOrJoins(plan logical.Plan) logical.Plan {
-	return logical.Rewrite(plan, func(node logical.Plan) logical.Plan {
+	split := logical.Rewrite(plan, func(node logical.Plan) logical.Plan {
 		join, ok := node.(*logical.Join)
 		if !ok || join.Type == logical.LeftSingle {
 			return node
@@ -26,6 +26,10 @@ func (o *optimizer) splitOrJoins(plan logical.Plan) logical.Plan {
 		s := &splitter{o, join, branches, newSide(join.Left), newSide(join.Right)}
 		return s.split()
 	})
+	if split == plan {
+		return plan
+	}
+	return o.pruneColumns(split)
 }
 
 func changesBetweenLevels(plan logical.Plan) bool {

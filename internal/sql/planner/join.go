@@ -90,15 +90,16 @@ func findLimits(join *physical.Join) {
 		default:
 			continue
 		}
+		strict := call.Function.Name == function.Less || call.Function.Name == function.Greater
 		sides := func(b, p expr.Expr) bool {
 			return built.Touches(b) && built.Covers(b) && probing.Touches(p) && probing.Covers(p)
 		}
 		switch {
 		case low.Type().Nested() || !low.Type().Equal(high.Type()):
 		case join.Upper == nil && sides(low, high):
-			join.Upper = &physical.JoinLimit{Built: low, Probing: high}
+			join.Upper = &physical.JoinLimit{Built: low, Probing: high, Strict: strict}
 		case join.Lower == nil && sides(high, low):
-			join.Lower = &physical.JoinLimit{Built: high, Probing: low}
+			join.Lower = &physical.JoinLimit{Built: high, Probing: low, Strict: strict}
 		}
 	}
 }
