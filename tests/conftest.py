@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,7 +27,7 @@ def serve(binary: Path) -> Callable:
 
     @contextmanager
     def run(*flags: str) -> Iterator[tuple[subprocess.Popen[str], str]]:
-        command = [binary, "serve", "--listen", "127.0.0.1:0", *flags]
+        command = [binary, "serve", "--listen", "127.0.0.1:0", "--python", sys.executable, *flags]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"TZ": "UTC"}) as process:
             try:
                 greeting = process.stderr.readline()

@@ -1,0 +1,5 @@
+"""A module beside the job, which its functions import in the workers too."""
+
+
+def shout(text):
+    return text.upper() + "!"
