@@ -17,7 +17,9 @@ def rows(frame):
 
 @pytest.fixture
 def a(spark):
-    return spark.createDataFrame([(1, "x", 1.5), (2, "y", None), (2, None, math.nan), (None, "x", 4.0)], "k int, s string, d double")
+    return spark.createDataFrame(
+        [(1, "x", 1.5), (2, "y", None), (2, None, math.nan), (None, "x", 4.0)], "k int, s string, d double"
+    )
 
 
 @pytest.fixture
@@ -42,7 +44,13 @@ def test_the_keys_of_a_join_stay_within_reach(a, b):
 
 def test_unusual_names(a):
     named = a.toDF("a b", "c-d", "e.`f")
-    assert named.select("a b", "c-d", "`e.``f`", named.colRegex("`[a-c].*`")).columns == ["a b", "c-d", "e.`f", "a b", "c-d"]
+    assert named.select("a b", "c-d", "`e.``f`", named.colRegex("`[a-c].*`")).columns == [
+        "a b",
+        "c-d",
+        "e.`f",
+        "a b",
+        "c-d",
+    ]
     assert a.select(a.k.alias("z").cast("long")).columns == ["z"]
     for name in ("`k", "k.", "a`b", "a..b"):
         with pytest.raises(AnalysisException, match="INVALID_ATTRIBUTE_NAME_SYNTAX"):
@@ -52,7 +60,12 @@ def test_unusual_names(a):
 def test_missing_values(a):
     assert rows(a.fillna(9.5).fillna({"s": "?"}).filter("k > 1")) == [(2, "?", 9.5), (2, "y", 9.5), (9, "x", 4.0)]
     assert [a.dropna(thresh=least).count() for least in (1, 2, 3)] == [4, 3, 1]
-    assert rows(a.replace({"x": None}).replace(2, 7, ["k"]).select("k", "s")) == [(1, None), (7, "y"), (7, None), (None, None)]
+    assert rows(a.replace({"x": None}).replace(2, 7, ["k"]).select("k", "s")) == [
+        (1, None),
+        (7, "y"),
+        (7, None),
+        (None, None),
+    ]
 
 
 def test_statistics(a, b):
@@ -81,7 +94,11 @@ def test_union_by_name_matches_fields_at_every_depth(spark):
 
 
 def test_metadata_follows_a_column(a):
-    noted = a.withMetadata("k", {"unit": "m"}).withColumnRenamed("k", "n").select("n", F.col("n").alias("m"), F.col("n") + 1)
+    noted = (
+        a.withMetadata("k", {"unit": "m"})
+        .withColumnRenamed("k", "n")
+        .select("n", F.col("n").alias("m"), F.col("n") + 1)
+    )
     assert [field.metadata.get("unit") for field in noted.schema] == ["m", "m", None]
 
 
@@ -93,7 +110,10 @@ def test_samples_draw_sparks_numbers(spark):
 
 def test_the_parts_of_a_split_are_disjoint_and_complete(spark):
     parts = spark.range(300_000).distinct().randomSplit([1.0, 1.0, 2.0], 5)
-    assert tuple(parts[0].union(parts[1]).union(parts[2]).agg(F.count("*"), F.count_distinct("id")).first()) == (300_000,) * 2
+    assert (
+        tuple(parts[0].union(parts[1]).union(parts[2]).agg(F.count("*"), F.count_distinct("id")).first())
+        == (300_000,) * 2
+    )
     assert 3800 < spark.range(2000).sample(True, 2.0, 1).count() < 4200
 
 
@@ -133,4 +153,7 @@ def test_large_local_data_is_uploaded(spark):
 
 def test_html(spark):
     spark.conf.set("spark.sql.repl.eagerEval.enabled", True)
-    assert spark.sql("SELECT '<é>' AS s")._repr_html_() == "<table border='1'>\n<tr><th>s</th></tr>\n<tr><td>&lt;&eacute;&gt;</td></tr>\n</table>\n"
+    assert (
+        spark.sql("SELECT '<é>' AS s")._repr_html_()
+        == "<table border='1'>\n<tr><th>s</th></tr>\n<tr><td>&lt;&eacute;&gt;</td></tr>\n</table>\n"
+    )

@@ -29,7 +29,9 @@ def spark(remote):
 
 @pytest.fixture
 def a(spark):
-    return spark.createDataFrame([(1, "x", 1.5), (2, "y", None), (2, None, 2.5), (None, "x", 4.0)], "k int, s string, d double")
+    return spark.createDataFrame(
+        [(1, "x", 1.5), (2, "y", None), (2, None, 2.5), (None, "x", 4.0)], "k int, s string, d double"
+    )
 
 
 def rows(frame):
@@ -53,16 +55,35 @@ def logged(path, result="string"):
 
 @pytest.mark.parametrize("arrow", [False, True])
 def test_values_of_every_type_make_the_round_trip(spark, arrow):
-    values = (1, "é", b"\xff", Decimal("1.25"), dt.date(1, 2, 3), dt.datetime(2020, 1, 2, 3, 4, 5, 6), [1, None], {"k": Row(x=1.5)})
+    values = (
+        1,
+        "é",
+        b"\xff",
+        Decimal("1.25"),
+        dt.date(1, 2, 3),
+        dt.datetime(2020, 1, 2, 3, 4, 5, 6),
+        [1, None],
+        {"k": Row(x=1.5)},
+    )
     frame = spark.createDataFrame(
         [values, (None,) * len(values)],
         "n int, s string, b binary, m decimal(5,2), d date, t timestamp, a array<int>, e map<string,struct<x:double>>",
     )
-    assert frame.select([F.udf(lambda x: x, f.dataType, useArrow=arrow)(f.name) for f in frame.schema]).collect() == frame.collect()
+    assert (
+        frame.select([F.udf(lambda x: x, f.dataType, useArrow=arrow)(f.name) for f in frame.schema]).collect()
+        == frame.collect()
+    )
 
 
 def test_a_plain_result_of_another_type_is_null_or_text(spark):
-    cases = [(1, "double"), (1.5, "int"), (300, "tinyint"), (True, "string"), (1e21, "string"), (Decimal("1.255"), "decimal(3,2)")]
+    cases = [
+        (1, "double"),
+        (1.5, "int"),
+        (300, "tinyint"),
+        (True, "string"),
+        (1e21, "string"),
+        (Decimal("1.255"), "decimal(3,2)"),
+    ]
     calls = [F.udf(lambda value=value: value, kind, useArrow=False)() for value, kind in cases]
     assert tuple(spark.range(1).select(calls).first()) == (None, None, 44, "true", "1.0E21", Decimal("1.26"))
 
@@ -70,7 +91,10 @@ def test_a_plain_result_of_another_type_is_null_or_text(spark):
 def test_a_function_works_in_every_clause(spark, a):
     plus = spark.udf.register("plus", lambda x, by=1: None if x is None else x + by, "int")
     a.createOrReplaceTempView("a")
-    assert rows(spark.sql("SELECT plus(k), sum(plus(k, by => 2)) FROM a WHERE plus(plus(k)) > 0 GROUP BY 1")) == [(2, 3), (3, 8)]
+    assert rows(spark.sql("SELECT plus(k), sum(plus(k, by => 2)) FROM a WHERE plus(plus(k)) > 0 GROUP BY 1")) == [
+        (2, 3),
+        (3, 8),
+    ]
     assert [row.k for row in a.orderBy(plus("k").desc()).collect()] == [2, 2, 1, None]
     other = spark.range(3)
     assert rows(a.join(other, plus(a.k) == other.id, "left").select("id")) == [(2,), (None,), (None,), (None,)]
@@ -119,17 +143,28 @@ def test_aggregates_over_groups_and_windows(a):
 
     assert rows(a.groupBy("s").agg(mean("d"))) == [("x", 2.75), ("y", None), (None, 2.5)]
     whole, recent = Window.partitionBy("s"), Window.orderBy("d").rowsBetween(-1, 0)
-    assert rows(a.select(mean("d").over(whole), mean("d").over(recent))) == [(2.5, 2.0), (2.75, 1.5), (2.75, 3.25), (None, None)]
+    assert rows(a.select(mean("d").over(whole), mean("d").over(recent))) == [
+        (2.5, 2.0),
+        (2.75, 1.5),
+        (2.75, 3.25),
+        (None, None),
+    ]
 
 
 def test_groups_and_partitions(spark, a):
-    sizes = a.groupBy("s").applyInPandas(lambda key, group: pd.DataFrame({"n": [len(group)], "s": key}), "s string, n int")
+    sizes = a.groupBy("s").applyInPandas(
+        lambda key, group: pd.DataFrame({"n": [len(group)], "s": key}), "s string, n int"
+    )
     assert rows(sizes) == [("x", 2), ("y", 1), (None, 1)]
     pairs = a.groupBy("k").cogroup(spark.range(2, 4).groupBy("id"))
     counted = pairs.applyInArrow(lambda left, right: pa.table({"l": [len(left)], "r": [len(right)]}), "l long, r long")
     assert rows(counted) == [(0, 1), (1, 0), (1, 0), (2, 1)]
     assert rows(a.mapInPandas(lambda parts: (part[part.d > 2] for part in parts), "s string")) == [("x",), (None,)]
-    per_partition = spark.range(9).repartition(3).mapInArrow(lambda parts: [pa.record_batch({"n": [sum(map(len, parts))]})], "n long")
+    per_partition = (
+        spark.range(9)
+        .repartition(3)
+        .mapInArrow(lambda parts: [pa.record_batch({"n": [sum(map(len, parts))]})], "n long")
+    )
     assert rows(per_partition) == [(3,)] * 3
 
 

@@ -181,7 +181,7 @@ func fixedAtDefault() []Setting {
 // Families of keys that are judged without being declared one by one.
 var (
 	changingResults = []string{"spark.sql.legacy.", "spark.sql.ansi.", "spark.sql.parser.", "spark.sql.decimalOperations."}
-	fixedAtStart    = []string{"spark.driver.mem", "spark.driver.cores", "spark.driver.extra", "spark.executor.", "spark.memory.", WarehouseKey, CatalogKey, "spark.sql.extensions"}
+	fixedAtStart    = []string{"spark.driver.", "spark.executor.", "spark.memory.", WarehouseKey, CatalogKey, "spark.sql.extensions"}
 )
 
 func inFamily(key string, prefixes []string) bool {

@@ -78,19 +78,32 @@ func (q *Query) keyOf(prints logical.Fingerprints, plan logical.Plan) cacheKey {
 	return cacheKey{prints.Of(plan), q.settings.TimeZone.String(), q.settings.ANSI}
 }
 
+// unnamed returns the query without the names that its last projection gives.
+func (q *Query) unnamed() *Query {
+	project, ok := essence(q.analyzed).(*logical.Project)
+	if !ok {
+		return q
+	}
+	items := slices.Clone(project.Items)
+	for i, item := range items {
+		items[i].Column = expr.NewColumn("", item.Column.Type(), item.Column.Nullable())
+	}
+	return q.over(&logical.Project{Input: project.Input, Items: items})
+}
+
 // SameSemantics reports whether two queries compute the same rows in the same way.
 func (q *Query) SameSemantics(other *Query) (bool, error) {
-	a, err := q.cacheKey()
+	a, err := q.unnamed().cacheKey()
 	if err != nil {
 		return false, err
 	}
-	b, err := other.cacheKey()
+	b, err := other.unnamed().cacheKey()
 	return a == b, err
 }
 
 // SemanticHash is equal for queries with the same semantics.
 func (q *Query) SemanticHash() (int32, error) {
-	key, err := q.cacheKey()
+	key, err := q.unnamed().cacheKey()
 	return int32(key.plan.Lo), err
 }
 

@@ -146,10 +146,12 @@ func (c *command) dropTemporaryFunction(statement *ast.Drop) {
 	switch name := c.key(statement.Name[0]); {
 	case function.Lookup(name) != nil:
 		fail(sqlerr.DropBuiltInFunction, "%#q is a built-in function, which cannot be dropped.", name)
-	case c.functions[name] == nil && !statement.IfExists:
+	case c.functions[name] == nil && c.python[name] == nil && c.pythonTables[name] == nil && !statement.IfExists:
 		fail(sqlerr.RoutineNotFound, "No temporary function is named %#q.", name)
 	default:
-		c.session.own.change(func(s *scope) { s.functions = with(s.functions, name, nil) })
+		c.session.own.change(func(s *scope) {
+			s.functions, s.python, s.pythonTables = with(s.functions, name, nil), with(s.python, name, nil), with(s.pythonTables, name, nil)
+		})
 	}
 }
 

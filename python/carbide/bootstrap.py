@@ -24,5 +24,6 @@ class Embedded(importlib.abc.Loader, importlib.abc.MetaPathFinder):
 
 
 if __name__ == "__main__":
+    __file__ = "<carbide.bootstrap>"  # without one, PySpark takes the program for its own tests
     sys.meta_path.insert(0, Embedded(json.loads(sys.stdin.buffer.readline())))
     importlib.import_module("carbide.worker").main()

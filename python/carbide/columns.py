@@ -44,7 +44,9 @@ def places_of(labels: list[Any], names: list[str], extras: bool) -> list[int]:
     """Matches a result's columns to the declared ones: by name if it has names, and otherwise by place."""
     if not any(isinstance(label, str) for label in labels):
         if len(labels) < len(names) or (len(labels) > len(names) and not extras):
-            raise ValueError(f"[RESULT_COLUMN_SCHEMA_MISMATCH] The function returned {len(labels)} columns, not {len(names)}.")
+            raise ValueError(
+                f"[RESULT_COLUMN_SCHEMA_MISMATCH] The function returned {len(labels)} columns, not {len(names)}."
+            )
         return list(range(len(names)))
     missing = [name for name in names if name not in labels]
     unexpected = [] if extras else [label for label in labels if label not in names]
@@ -61,7 +63,9 @@ class Pandas:
         self.to_pandas = functools.cache(
             lambda t: pandas_types._create_converter_to_pandas(spark_type(t), timezone=zone, struct_in_pandas="dict")
         )
-        self.from_pandas = functools.cache(lambda t: pandas_types._create_converter_from_pandas(spark_type(t), timezone=zone))
+        self.from_pandas = functools.cache(
+            lambda t: pandas_types._create_converter_from_pandas(spark_type(t), timezone=zone)
+        )
 
     def series(self, array: pa.Array) -> pd.Series:
         series = array.to_pandas(**PANDAS_OPTIONS)
@@ -109,7 +113,10 @@ class Pandas:
     def arrays(self, frame: pd.DataFrame, fields: list[pa.Field], extras: bool) -> list[pa.Array]:
         if frame.empty and len(frame.columns) == 0:
             return [pa.array([], field.type) for field in fields]
-        places, columns = places_of(list(frame.columns), [f.name for f in fields], extras), [c for _, c in frame.items()]
+        places, columns = (
+            places_of(list(frame.columns), [f.name for f in fields], extras),
+            [c for _, c in frame.items()],
+        )
         if frame.empty:
             return [pa.array([], field.type) for field in fields]
         return [self.from_series(columns[place], field.type) for place, field in zip(places, fields, strict=True)]
@@ -144,5 +151,5 @@ class Arrow:
         labels = result.schema.names
         if extras and not set(schema.names).issubset(labels):  # mapInArrow goes by place
             labels = list(range(len(labels)))
-        columns = zip(places_of(labels, schema.names, False), schema, strict=True)
+        columns = zip(places_of(labels, schema.names, extras), schema, strict=True)
         return [pa.RecordBatch.from_arrays([self.from_column(result[i], f.type) for i, f in columns], schema=schema)]

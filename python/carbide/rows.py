@@ -103,7 +103,9 @@ def exact_converter(kind: Any) -> Converter:
     match name := kind.typeName():
         case _ if name in INTEGER_BITS:
             half = 1 << INTEGER_BITS[name] - 1
-            return only(int, lambda n: None if type(n) is bool or n >> 63 not in (0, -1) else (n + half) % (2 * half) - half)
+            return only(
+                int, lambda n: None if type(n) is bool or n >> 63 not in (0, -1) else (n + half) % (2 * half) - half
+            )
         case "float" | "double":
             return only(float)
         case "boolean":

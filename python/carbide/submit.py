@@ -46,6 +46,7 @@ def accept_local_habits() -> None:
 
 if __name__ == "__main__":
     del sys.argv[0]
+    __file__ = sys.argv[0]  # without one, PySpark takes the program for its own tests
     sys.path[:] = [path for path in sys.path if path]  # the job's own folder is in PYTHONPATH
     try:
         accept_local_habits()

@@ -26,7 +26,9 @@ def analyze(task: "Task", batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
     """Calls analyze with the arguments in one row. It yields the result's schema, and then the rest as JSON."""
     arguments = [
         udtf.AnalyzeArgument(columns.spark_type(field.type), values[0], place == task.spec["table"], constant)
-        for place, (field, values, constant) in enumerate(zip(batch.schema, task.values(batch), task.spec["constants"], strict=True))
+        for place, (field, values, constant) in enumerate(
+            zip(batch.schema, task.values(batch), task.spec["constants"], strict=True)
+        )
     ]
     result = task.with_keywords(task.function.analyze)(*arguments)
     columns.require(result, udtf.AnalyzeResult, "pyspark.sql.udtf.AnalyzeResult")
@@ -35,7 +37,11 @@ def analyze(task: "Task", batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
         "single": result.withSinglePartition,
         "partitionBy": [column.name for column in result.partitionBy],
         "orderBy": [
-            {"sql": key.name, "descending": not key.ascending, "nullsFirst": key.ascending if key.overrideNullsFirst is None else key.overrideNullsFirst}
+            {
+                "sql": key.name,
+                "descending": not key.ascending,
+                "nullsFirst": key.ascending if key.overrideNullsFirst is None else key.overrideNullsFirst,
+            }
             for key in result.orderBy
         ],
         "select": [{"sql": column.name, "alias": column.alias} for column in result.select],
@@ -96,14 +102,20 @@ class Run:
     @staticmethod
     def results(returned: Any) -> Iterable[Any]:
         if returned is not None and not isinstance(returned, Iterable):
-            raise TypeError(f"[UDTF_RETURN_NOT_ITERABLE] A table function should yield rows, not return {type(returned).__name__}.")
+            raise TypeError(
+                f"[UDTF_RETURN_NOT_ITERABLE] A table function should yield rows, not return {type(returned).__name__}."
+            )
         return () if returned is None else returned
 
     def evaluate(self, batch: pa.RecordBatch, first: int) -> Iterator[pa.RecordBatch]:
         calls: Iterable[Any]
         if self.task.spec["vectorised"]:
             table = self.task.spec["table"] + self.keys
-            calls = [[pa.RecordBatch.from_struct_array(a) if i == table else a for i, a in enumerate(batch.columns)][self.keys :]]
+            calls = [
+                [pa.RecordBatch.from_struct_array(a) if i == table else a for i, a in enumerate(batch.columns)][
+                    self.keys :
+                ]
+            ]
         else:
             arguments = self.task.values(batch)[self.keys :]
             calls = zip(*arguments, strict=True) if arguments else [()] * batch.num_rows
@@ -128,7 +140,9 @@ class Run:
         if self.task.spec["vectorised"]:
             for _, table in results:
                 for batch in self.task.library.from_table(table, self.schema, False):
-                    yield pa.record_batch([*batch.columns, pa.repeat(pa.scalar(0, pa.int32()), len(batch))], self.task.schema)
+                    yield pa.record_batch(
+                        [*batch.columns, pa.repeat(pa.scalar(0, pa.int32()), len(batch))], self.task.schema
+                    )
             return
         while held := [(*self.checked(row), place) for place, row in itertools.islice(results, ROWS_PER_MESSAGE)]:
             fields = zip(self.task.writers, zip(*held, strict=True), strict=True)
@@ -140,7 +154,11 @@ class Run:
         if isinstance(row, dict):
             return [row.get(name) for name in self.schema.names]
         if not isinstance(row, tuple | list):
-            raise TypeError(f"[UDTF_INVALID_OUTPUT_ROW_TYPE] A table function should yield tuples, not {type(row).__name__}.")
+            raise TypeError(
+                f"[UDTF_INVALID_OUTPUT_ROW_TYPE] A table function should yield tuples, not {type(row).__name__}."
+            )
         if len(row) != len(self.schema):
-            raise ValueError(f"[UDTF_RETURN_SCHEMA_MISMATCH] The function yielded {len(row)} columns, not {len(self.schema)}.")
+            raise ValueError(
+                f"[UDTF_RETURN_SCHEMA_MISMATCH] The function yielded {len(row)} columns, not {len(self.schema)}."
+            )
         return row

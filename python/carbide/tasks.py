@@ -44,7 +44,9 @@ def joined(batches: Iterable[pa.RecordBatch]) -> Batches:
 def use_artifacts(folder: Path) -> None:
     """Makes the files that the client has added importable and, by their names, readable."""
     os.chdir(folder)
-    sys.path[1:1] = [str(path) for path in [folder, *folder.glob("*.zip"), *folder.glob("*.egg")] if str(path) not in sys.path]
+    sys.path[1:1] = [
+        str(path) for path in [folder, *folder.glob("*.zip"), *folder.glob("*.egg")] if str(path) not in sys.path
+    ]
     importlib.invalidate_caches()
     if files := getattr(sys.modules["pyspark"], "SparkFiles", None):
         files._root_directory, files._is_running_on_worker = str(folder), True
@@ -78,7 +80,9 @@ class Task:
         command = pickle.loads(base64.b64decode(spec["command"]))
         self.function = command[0] if isinstance(command, tuple) else command
         self.schema = pa.ipc.open_stream(base64.b64decode(spec["schema"])).schema
-        self.library: columns.Library = columns.Pandas(spec["zone"], spec["safeCasts"]) if spec["pandas"] else columns.Arrow()
+        self.library: columns.Library = (
+            columns.Pandas(spec["zone"], spec["safeCasts"]) if spec["pandas"] else columns.Arrow()
+        )
         self.apply: Callable[[Batches], Batches] = getattr(self, spec["mode"])
         self.binary: type = bytes if spec["binaryAsBytes"] else bytearray
         self.readers: list[Callable[[pa.Array], list[Any]]] | None = None
@@ -169,7 +173,9 @@ class Task:
             yield from joined(
                 result
                 for row, parts in enumerate(zip(*map(groups_of, sides), strict=True))
-                for result in self.group([tuple(self.library.key(k[row : row + 1]) for k in keys)] if takes_key else [], parts)
+                for result in self.group(
+                    [tuple(self.library.key(k[row : row + 1]) for k in keys)] if takes_key else [], parts
+                )
             )
 
     def group(self, key: list[Any], parts: tuple[pa.RecordBatch, ...]) -> Batches:

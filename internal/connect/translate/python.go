@@ -73,10 +73,7 @@ func (t *Translator) inPython(r *pb.Relation) ast.Relation {
 	}
 	switch kind := r.GetRelType().(type) {
 	case *pb.Relation_MapPartitions:
-		m := kind.MapPartitions
-		if m.GetIsBarrier() {
-			panic(unsupported("Barrier execution"))
-		}
+		m := kind.MapPartitions // a barrier only matters to BarrierTaskContext.get, which fails in the worker
 		return &ast.MapPartitions{Input: t.relation(m.GetInput()), Function: t.userFunction(m.GetFunc(), function.MapPartition)}
 	case *pb.Relation_GroupMap:
 		m := kind.GroupMap

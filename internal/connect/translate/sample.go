@@ -49,10 +49,10 @@ func (t *Translator) inOneOrder(input ast.Relation) ast.Relation {
 			sort.Keys = append(sort.Keys, ascending(constant(int32(i+1), types.Int)))
 		}
 	}
-	if sort.Keys == nil {
-		return input
+	if sort.Keys != nil {
+		input = sort
 	}
-	return sort
+	return &ast.Repartition{Input: input, Count: new(1), Coalesce: true}
 }
 
 // resample repeats each row a number of times that follows Poisson's distribution.
