@@ -46,7 +46,7 @@ func bindFromCSV(r *Request) (*Scalar, error) {
 		return nil, sqlerr.SchemaNotStruct.New("The schema of `from_csv` must be a struct, not %s.", p.schema.SQL())
 	}
 	for _, field := range p.schema.Fields {
-		if !csvtext.Readable(field.Type) {
+		if field.Type.Nested() {
 			return nil, sqlerr.UnreadableType.New("The field `%s` is %s, which cannot be read from CSV.", field.Name, field.Type.SQL())
 		}
 	}
@@ -104,6 +104,7 @@ func bindToCSV(r *Request) (*Scalar, error) {
 		writer := r.state[*csvtext.Writer]()
 		if *writer == nil {
 			*writer = options.NewWriter(r.settings.TimeZone)
+			(*writer).Binary = r.settings.BinaryStyle
 		}
 		r.produce(func(row int) string {
 			if line := (*writer).AppendRow(r.scratch(), r.Args[0].Children(), row); len(line) > 0 {

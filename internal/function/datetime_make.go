@@ -154,7 +154,12 @@ func defineConstructors() {
 			ending = ", or NULL if they are out of range."
 		}
 		define(prefix+"make_timestamp", "Makes a TIMESTAMP of the fields from year to second, or of a date and perhaps a time, and then perhaps a zone"+ending,
-			func(r *Request) (*Scalar, error) { return makingTimestamp(r.Settings.TimestampType(), try, 1)(r) },
+			func(r *Request) (*Scalar, error) {
+				if len(r.Args) <= 3 {
+					return makingTimestamp(types.Timestamp, try, 1)(r)
+				}
+				return makingTimestamp(r.Settings.TimestampType(), try, 1)(r)
+			},
 			Example{prefix + "make_timestamp(2014, 12, 28, 6, 30, 45.887, 'CET')", "2014-12-28 05:30:45.887"},
 			Example{prefix + "make_timestamp(DATE '2014-12-28', TIME '06:30:45')", "2014-12-28 06:30:45"})
 		define(prefix+"make_timestamp_ltz", "Is "+prefix+"make_timestamp, whatever spark.sql.timestampType says.",

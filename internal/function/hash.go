@@ -38,8 +38,6 @@ func hashing(result types.Type, hash func([]byte, uint64) uint64) binder {
 				return sqlerr.HashOfVariant.New("`%s` cannot take a variant.", r.Name)
 			case t.Holds(types.MapKind):
 				return sqlerr.HashOfMap.New("`%s` cannot take a map, since equal maps may differ in order.", r.Name)
-			case t.Holds(types.CalendarKind):
-				return sqlerr.Unsupported.New("`%s` of a calendar interval is not supported.", r.Name)
 			}
 		}
 		return nil

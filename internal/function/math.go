@@ -25,12 +25,12 @@ func init() {
 		{"cot", "the cotangent of an angle in radians", func(x float64) float64 { return 1 / elementary.Tan(x) }, Example{"cot(0)", "Infinity"}},
 		{"sec", "the secant of an angle in radians", func(x float64) float64 { return 1 / elementary.Cos(x) }, Example{"sec(0)", "1.0"}},
 		{"csc", "the cosecant of an angle in radians", func(x float64) float64 { return 1 / elementary.Sin(x) }, Example{"csc(0)", "Infinity"}},
-		{"asin", "the inverse sine, in radians", math.Asin, Example{"asin(2)", "NaN"}},
-		{"acos", "the inverse cosine, in radians", math.Acos, Example{"acos(1)", "0.0"}},
-		{"atan", "the inverse tangent, in radians", math.Atan, Example{"atan(0)", "0.0"}},
-		{"sinh", "the hyperbolic sine", math.Sinh, Example{"sinh(0)", "0.0"}},
-		{"cosh", "the hyperbolic cosine", math.Cosh, Example{"cosh(0)", "1.0"}},
-		{"tanh", "the hyperbolic tangent", math.Tanh, Example{"tanh(0)", "0.0"}},
+		{"asin", "the inverse sine, in radians", elementary.Asin, Example{"asin(2)", "NaN"}},
+		{"acos", "the inverse cosine, in radians", elementary.Acos, Example{"acos(1)", "0.0"}},
+		{"atan", "the inverse tangent, in radians", elementary.Atan, Example{"atan(0)", "0.0"}},
+		{"sinh", "the hyperbolic sine", elementary.Sinh, Example{"sinh(0)", "0.0"}},
+		{"cosh", "the hyperbolic cosine", elementary.Cosh, Example{"cosh(0)", "1.0"}},
+		{"tanh", "the hyperbolic tangent", elementary.Tanh, Example{"tanh(0)", "0.0"}},
 		{"asinh", "the inverse hyperbolic sine", asinh, Example{"asinh(0)", "0.0"}},
 		{"acosh", "the inverse hyperbolic cosine", acosh, Example{"acosh(1)", "0.0"}},
 		{"atanh", "the inverse hyperbolic tangent", func(x float64) float64 { return 0.5 * (math.Log1p(x) - math.Log1p(-x)) }, Example{"atanh(2)", "NaN"}},
@@ -56,7 +56,7 @@ func init() {
 	ofTwo := returns(types.Double, DoubleParam, DoubleParam)
 	define("pow power", "Returns a number to a power.", ofTwo.binary(func(_ *runner, x, y float64) float64 { return elementary.Pow(x, y) }), Example{"pow(2, 3)", "8.0"})
 	define("atan2", "Returns the angle, in radians, of the point whose y and x are given.",
-		ofTwo.binary(func(_ *runner, y, x float64) float64 { return math.Atan2(y+0, x+0) }), Example{"atan2(0, 0)", "0.0"})
+		ofTwo.binary(func(_ *runner, y, x float64) float64 { return elementary.Atan2(y+0, x+0) }), Example{"atan2(0, 0)", "0.0"})
 	define("hypot", "Returns the length of the vector whose two parts are given.",
 		ofTwo.binary(func(_ *runner, x, y float64) float64 { return elementary.Hypot(x, y) }), Example{"hypot(3, 4)", "5.0"})
 	define("pi", "Returns the ratio of a circle's circumference to its diameter.", mathConstant(math.Pi), Example{"pi()", "3.141592653589793"})

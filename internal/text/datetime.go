@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/carbidesql/carbide/internal/text/civil"
@@ -130,7 +131,13 @@ func ParseTimestampNTZ(b []byte) (int64, bool) {
 // literals may use. The moment is on the wall clock of now's location.
 func ParseSpecial(b []byte, now time.Time) (Moment, bool) {
 	days, clock := civil.NewZone(now.Location()).Split(now.UnixMicro())
-	switch b = Trim(b); {
+	b, zone, zoned := bytes.Cut(Trim(b), []byte{' '})
+	if zoned { // which is checked, and then makes no difference
+		if _, ok := civil.LoadLocation(Borrow(Trim(zone))); !ok || isOneOf(b, "now") {
+			return Moment{}, false
+		}
+	}
+	switch {
 	case isOneOf(b, "epoch"):
 		return Moment{Zone: time.UTC}, true
 	case isOneOf(b, "now"):

@@ -9,7 +9,9 @@ import (
 // Pattern is one of Java's date and time patterns, such as yyyy-MM-dd HH:mm,
 // with Spark's restrictions. It is immutable.
 type Pattern struct {
-	items  []patternItem
+	items []patternItem
+	// fault, if set, ends the query when the pattern is used. Spark ignores a bad pattern for a type that a file lacks.
+	fault  error
 	legacy bool // it is read as Spark 2 read it
 	hasEra bool // years then count from the era, and otherwise have a sign
 }

@@ -43,6 +43,9 @@ type patternReader struct {
 
 // Parse reads a whole text, strictly. Fields that the pattern lacks are those of 1970-01-01 00:00.
 func (p *Pattern) Parse(b []byte) (Moment, bool) {
+	if p.fault != nil {
+		panic(p.fault)
+	}
 	if p.legacy {
 		return p.parseLegacy(b)
 	}

@@ -10,6 +10,9 @@ import (
 // Append appends an instant as the zone's wall clock shows it. It fails only
 // when the pattern asks for a zone's name and that is not known.
 func (p *Pattern) Append(dst []byte, instant int64, zone *civil.Zone) (_ []byte, ok bool) {
+	if p.fault != nil {
+		panic(p.fault)
+	}
 	if p.legacy {
 		return p.appendLegacy(dst, instant, zone)
 	}

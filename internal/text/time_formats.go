@@ -39,7 +39,7 @@ func NewTimeFormats(options Options, parsing bool) (f TimeFormats, err error) {
 				policy = options.TimeParser
 			}
 			if f.patterns[i], err = CompilePatternUnder(policy, source, parsing); err != nil {
-				return f, err
+				f.patterns[i] = &Pattern{fault: err}
 			}
 		}
 	}

@@ -182,7 +182,7 @@ func (t *Translator) cast(c *pb.Expression_Cast) ast.Expr {
 	if c.GetType() != nil {
 		cast.Type = engineType(c.GetType())
 	} else {
-		cast.Type = must(parser.ParseType(c.GetTypeStr()))
+		cast.Type = must(parser.OptionsOf(t.settings).ParseType(c.GetTypeStr()))
 	}
 	if alias, ok := value.(*ast.Alias); ok { // the cast of a named column keeps the name
 		return &ast.Alias{Value: cast, Names: alias.Names}

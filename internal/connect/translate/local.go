@@ -51,7 +51,7 @@ func (t *Translator) localRows(statedSchema string, streams [][]byte) ast.Relati
 	schema, records := decodeAll(streams)
 	stated := schema
 	if statedSchema != "" {
-		stated = parseSchema(statedSchema)
+		stated = parseSchema(t.settings, statedSchema)
 	}
 	if len(streams) == 0 {
 		return &ast.Local{Schema: stated}

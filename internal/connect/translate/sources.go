@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/conf"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/parser"
@@ -36,7 +37,7 @@ func (t *Translator) read(r *pb.Relation) ast.Relation {
 		files.Paths = append(slices.Clip(files.Paths), path)
 	}
 	if source.GetSchema() != "" {
-		files.Schema = parseSchema(source.GetSchema())
+		files.Schema = parseSchema(t.settings, source.GetSchema())
 	} else if t.lasting || !strings.EqualFold(files.Format, "parquet") {
 		files.Schema = t.state.schemas.of(r, func() []types.Field { return must(t.session.InferSchema(t.ctx, files)).Schema })
 	}
@@ -55,8 +56,8 @@ func SplitPath(options map[string]string) (path string, others map[string]string
 	return path, others
 }
 
-func parseSchema(text string) []types.Field {
-	t := must(parser.ParseTypeText(text))
+func parseSchema(settings *conf.Settings, text string) []types.Field {
+	t := must(parser.OptionsOf(settings).ParseTypeText(text))
 	if t.Kind != types.StructKind {
 		return []types.Field{{Name: "value", Type: t, Nullable: true}}
 	}

@@ -108,7 +108,7 @@ func engineType(d *pb.DataType) types.Type {
 			return types.Field{Name: field.GetName(), Type: engineType(field.GetDataType()), Nullable: field.GetNullable(), Metadata: metadata(field.GetMetadata())}
 		})...)
 	case *pb.DataType_Unparsed_:
-		return must(parser.ParseTypeText(kind.Unparsed.GetDataTypeString()))
+		return must(parser.Options{}.ParseTypeText(kind.Unparsed.GetDataTypeString()))
 	}
 	t, ok := plainTypes[Chosen(d, "kind")]
 	if !ok {

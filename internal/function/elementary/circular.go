@@ -78,3 +78,34 @@ func Tan(x float64) float64 {
 	sine, cosine := a.sine(0), a.sine(quarter)
 	return sum(sine.high, sine.low).over(sum(cosine.high, cosine.low)).high
 }
+
+// Atan2 returns the angle of the point (x, y).
+func Atan2(y, x float64) float64 {
+	guess := math.Atan2(y, x)
+	if size := math.Abs(x) + math.Abs(y); !reducible(guess) || !(size > 1e-100 && size < 1e100) {
+		return guess
+	}
+	a := reduce(guess) // one step of Newton's method
+	sine, cosine := a.sine(0), a.sine(quarter)
+	left, right := product(y, cosine.high), product(x, sine.high)
+	return guess + (left.high-right.high+(left.low-right.low)+(y*cosine.low-x*sine.low))/(x*cosine.high+y*sine.high)
+}
+
+// Atan returns the inverse tangent.
+func Atan(x float64) float64 { return Atan2(x, 1) }
+
+// Asin returns the inverse sine.
+func Asin(x float64) float64 { return refined(math.Asin(x), x, 0) }
+
+// Acos returns the inverse cosine.
+func Acos(x float64) float64 { return refined(math.Acos(x), x, quarter) }
+
+// refined improves an angle whose sine, after it is turned, is nearly x.
+func refined(guess, x float64, turn int64) float64 {
+	if !reducible(guess) || math.Abs(x) == 1 {
+		return guess
+	}
+	a := reduce(guess)
+	value, slope := a.sine(turn), a.sine(turn+quarter)
+	return guess + (x-value.high-value.low)/(slope.high+slope.low)
+}

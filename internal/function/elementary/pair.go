@@ -1,6 +1,6 @@
-// Package elementary computes powers and circular functions whose results are
-// nearly always the nearest double, as Java's are. Package math is often a few
-// units off in the last place, which shows when a result is printed.
+// Package elementary computes powers and circular functions whose results
+// nearly always have the bits of Java's. Package math often differs in the last
+// place, which shows when a result is printed.
 package elementary
 
 import "math"

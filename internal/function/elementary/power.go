@@ -6,18 +6,9 @@ const (
 	// steps is the number of table entries for each doubling.
 	steps = 128
 
-	ln2High = 0x1.62e42fefp-1 // few enough bits that its product with a count of steps is exact
+	ln2High = 0x1.62e42feep-1 // few enough bits that its product with an exponent is exact
 	ln2Low  = math.Ln2 - ln2High
 )
-
-// powersOfTwo holds 2^(i/steps).
-var powersOfTwo = func() (table [steps]pair) {
-	step := sum(ln2High/steps, ln2Low/steps)
-	for i := range table {
-		table[i] = series(step.times(pair{float64(i), 0}), 0, 1, 1)
-	}
-	return table
-}()
 
 // logarithms holds, for numbers from 0.75 to 1.5, a near reciprocal and minus its logarithm.
 var logarithms = func() (table [steps*3/4 + 1]struct {
@@ -49,23 +40,80 @@ func log(x float64) pair {
 	return sum(c.high, a.low+b.low+c.low+float64(exponent)*ln2Low+entry.log.low+scaled.low*(1-r)-0.5*square.low+tail)
 }
 
-// exp returns e to a power that is below 700 in size.
-func exp(x pair) float64 {
-	count, n := nearestWhole(x.high * (steps / math.Ln2))
-	r := x.high - count*(ln2High/steps) - count*(ln2Low/steps) + x.low
-	square, entry := r*r, &powersOfTwo[n&(steps-1)]
-	growth := r + square*(1./2+r*(1./6)+square*(1./24+r*(1./120)+square*(1./720)))
-	return (entry.high + (entry.low + entry.high*growth)) * math.Float64frombits(uint64(n>>7+1023)<<52)
+// bend returns r - r * (e^r + 1) / (e^r - 1) + 2, for r up to half of ln 2 in size.
+// Java's StrictMath is specified to the last bit, and so are these coefficients and the order of the roundings.
+func bend(r float64) float64 {
+	square, total := r*r, 0.0
+	for _, coefficient := range [...]float64{4.13813679705723846039e-08, -1.65339022054652515390e-06,
+		6.61375632143793436117e-05, -2.77777777770155933842e-03, 1.66666666666666019037e-01} {
+		total = float64(square * (coefficient + total))
+	}
+	return r - total
 }
+
+func powerOfTwo(n int64) float64 { return math.Float64frombits(uint64(n+1023) << 52) }
 
 const largestExponent = 700
 
 // Exp returns e to the power x.
 func Exp(x float64) float64 {
-	if math.Abs(x) < largestExponent {
-		return exp(pair{x, 0})
+	if size := math.Abs(x); !(size < largestExponent) || size < 0x1p-28 {
+		return math.Exp(x)
 	}
-	return math.Exp(x)
+	doublings, n := nearestWhole(x * math.Log2E)
+	high, low := x-doublings*ln2High, float64(doublings*ln2Low)
+	r := high - low
+	c := bend(r)
+	return (1 - ((low - r*c/(2-c)) - high)) * powerOfTwo(n)
+}
+
+// expOfPair is Exp for a power that is known to more than a double's precision.
+func expOfPair(x pair) float64 {
+	doublings, n := nearestWhole(x.high * math.Log2E)
+	r := sum(x.high-doublings*ln2High, x.low-doublings*ln2Low)
+	c := bend(r.high)
+	return (1 - (r.high*c/(c-2) - (r.low + float64(r.high*r.low)) - r.high)) * powerOfTwo(n)
+}
+
+// Sinh returns the hyperbolic sine.
+func Sinh(x float64) float64 {
+	size := math.Abs(x)
+	if !(size < largestHyperbolic) {
+		return math.Copysign(Cosh(x), x)
+	}
+	t := math.Expm1(size)
+	if size < 1 {
+		return math.Copysign(0.5*(2*t-t*t/(t+1)), x)
+	}
+	return math.Copysign(0.5*(t+t/(t+1)), x)
+}
+
+// largestHyperbolic is where e^-x no longer shows beside e^x.
+const largestHyperbolic = 22
+
+// Cosh returns the hyperbolic cosine.
+func Cosh(x float64) float64 {
+	switch size := math.Abs(x); {
+	case size < math.Ln2/2:
+		t := math.Expm1(size)
+		return 1 + t*t/(2*(1+t))
+	case size < largestExponent:
+		t := Exp(size)
+		return 0.5*t + 0.5/t
+	default:
+		t := Exp(size / 2)
+		return 0.5 * t * t
+	}
+}
+
+// Tanh returns the hyperbolic tangent.
+func Tanh(x float64) float64 {
+	size := min(math.Abs(x), largestHyperbolic)
+	if size < 1 {
+		t := math.Expm1(-2 * size)
+		return math.Copysign(t/(t+2), x)
+	}
+	return math.Copysign(1-2/(math.Expm1(2*size)+2), x)
 }
 
 // Pow returns x to the power y, with Java's special cases.
@@ -74,12 +122,13 @@ func Pow(x, y float64) float64 {
 	switch {
 	case y == 2:
 		return x * x
+	case y == -1, y == 0.5 && x > 0, y == 1:
 	case math.IsNaN(y) || size == 1 && math.IsInf(y, 0):
 		return math.NaN() // where Go says 1
 	case size >= 0x1p-1022 && size <= math.MaxFloat64 && (x > 0 || y == math.Trunc(y)):
 		logarithm := log(size)
 		if power := product(y, logarithm.high); math.Abs(power.high) < largestExponent {
-			result := exp(pair{power.high, power.low + y*logarithm.low})
+			result := expOfPair(pair{power.high, power.low + y*logarithm.low})
 			if x < 0 && math.Mod(y, 2) != 0 {
 				return -result
 			}

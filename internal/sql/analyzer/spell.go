@@ -224,6 +224,8 @@ func (a *analyzer) spellCall(call *ast.Call, over *ast.Window) string {
 	switch operator, form := infixOperators[name], callForms[signature]; {
 	case operator != "" && len(args) > 1:
 		text = strings.Repeat("(", len(args)-1) + args[0] + " " + operator + " " + strings.Join(args[1:], ") "+operator+" ") + ")"
+	case name == "||":
+		text = strings.Repeat("concat(", len(args)-1) + args[0] + ", " + strings.Join(args[1:], "), ") + ")"
 	case form != "":
 		text = fmt.Sprintf(form, mapSlice(args, func(arg string) any { return arg })...)
 	case name == "in" && len(args) > 0:
@@ -283,7 +285,7 @@ func (a *analyzer) spellByTypes(call *ast.Call, bound *expr.Call, args []expr.Ex
 	left, right, step := a.spell(call.Args[0]), a.spell(call.Args[1]), args[1].Type()
 	first := args[0].Type()
 	isInterval := func(t types.Type) bool { return t.Kind >= types.YearMonthKind }
-	if name != function.Subtract && (first.Numeric() || isInterval(first) && !isInterval(bound.Type())) {
+	if name != function.Subtract && (first.Kind < types.DateKind && (first.Numeric() || isInterval(step) == (name == function.Multiply)) || isInterval(first) && !isInterval(bound.Type())) {
 		left, right, step = right, left, first
 	}
 	switch isDate := bound.Type().Kind == types.DateKind; {

@@ -23,7 +23,7 @@ func (b *binder) readTypeArgument(call *ast.Call, definition *function.Definitio
 	if source == nil {
 		fail(call, sqlerr.SchemaNotLiteral, "Argument %d of %s names a type, so it must be a constant string.", at+1, call.Name)
 	}
-	t, err := parser.ParseTypeText(source.(string))
+	t, err := parser.OptionsOf(b.settings).ParseTypeText(source.(string))
 	check(call, err)
 	args[at] = &expr.Literal{Value: []vector.Value{}, DataType: types.Array(t, true)}
 	if definition.Name == "from_json" && t.Kind == types.MapKind {

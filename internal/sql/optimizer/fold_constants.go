@@ -3,9 +3,11 @@ package optimizer
 import (
 	"slices"
 
+	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/plan/logical"
 )
 
 // foldConstants computes once what is the same for every row.
@@ -101,3 +103,21 @@ func boolean(value bool) expr.Expr {
 }
 
 func null(like expr.Expr) expr.Expr { return &expr.Literal{DataType: like.Type()} }
+
+// failingConstant returns the error of a constant that every row of a select
+// list would compute. Spark raises it even if there turn out to be no rows.
+func failingConstant(plan logical.Plan) (failure error) {
+	var check func(expr.Expr) bool
+	check = func(e expr.Expr) bool {
+		call, ok := e.(*expr.Call)
+		if ok && call.Function.MayFail && call.Type().Kind != types.NullKind && !call.Function.Nondeterministic && all(call.Args, isLiteral) {
+			_, failure = eval.Constant(e) // raise_error, whose type is VOID, waits for a row
+		}
+		return failure != nil || ok && slices.ContainsFunc(call.Args, check)
+	}
+	logical.Contains(plan, func(p logical.Plan) bool {
+		project, ok := p.(*logical.Project)
+		return ok && slices.ContainsFunc(project.Items, func(item expr.Named) bool { return check(item.Expr) })
+	})
+	return failure
+}

@@ -88,7 +88,7 @@ func Optimize(ctx context.Context, plan logical.Plan, settings *conf.Settings) (
 	defer sqlerr.Recover(&err)
 	o := &optimizer{ctx: ctx, settings: settings, estimator: estimate.New(ctx)}
 	plan = o.shareSubplans(plan)
-	return plan, cmp.Or(o.err, o.estimator.Err())
+	return plan, cmp.Or(o.err, o.estimator.Err(), failingConstant(plan))
 }
 
 func (o *optimizer) applyRules(plan logical.Plan) logical.Plan {

@@ -186,7 +186,7 @@ var operators = map[string]operator{
 	"<": {"<", 1}, "<=": {"<=", 1}, "!>": {"<=", 1}, ">": {">", 1}, ">=": {">=", 1}, "!<": {">=", 1},
 	"|": {"|", 2}, "^": {"^", 3}, "&": {"&", 4},
 	"<<": {"<<", 5}, ">>": {">>", 5}, ">>>": {">>>", 5},
-	"+": {"+", 6}, "-": {"-", 6}, "||": {"concat", 6},
+	"+": {"+", 6}, "-": {"-", 6}, "||": {"||", 6},
 	"*": {"*", 7}, "/": {"/", 7}, "%": {"%", 7}, "DIV": {"div", 7},
 }
 
@@ -215,7 +215,7 @@ func (p *parser) binary(lowest int) ast.Expr {
 		}
 		p.next += size
 		right := p.binary(op.precedence + 1)
-		if op.name == "concat" && last != nil && last.Name == op.name {
+		if op.name == "||" && last != nil && last.Name == op.name {
 			last.Args = append(last.Args, right)
 			continue
 		}

@@ -91,17 +91,22 @@ func ParseName(sql string) ([]string, error) { return parse(sql, (*parser).quali
 // ParseType parses a data type, such as ARRAY<INT>.
 func ParseType(sql string) (types.Type, error) { return parse(sql, (*parser).dataType) }
 
+// ParseType is the function of that name, under the options.
+func (o Options) ParseType(sql string) (types.Type, error) {
+	return parseWith(o, sql, (*parser).dataType)
+}
+
 // ParseDeclaredType is ParseType for the type of a table's column, in which CHAR and VARCHAR have lengths.
 func ParseDeclaredType(sql string) (types.Type, error) { return parse(sql, (*parser).declaredType) }
 
 // ParseSchema parses columns, written as "a INT, b STRING" or as a STRUCT type.
-func ParseSchema(sql string) ([]types.Field, error) {
-	return parse(sql, func(p *parser) []types.Field {
-		if p.at("STRUCT", "<") || p.at("STRUCT", "<>") {
-			return p.dataType().Fields
-		}
-		return list(p, p.field)
-	})
+func ParseSchema(sql string) ([]types.Field, error) { return parse(sql, (*parser).schema) }
+
+func (p *parser) schema() []types.Field {
+	if p.at("STRUCT", "<") || p.at("STRUCT", "<>") {
+		return p.dataType().Fields
+	}
+	return list(p, p.field)
 }
 
 type parser struct {

@@ -11,7 +11,7 @@ import (
 
 // ParseTypeText reads a type in any form that programs give: columns or a type in
 // SQL, or Spark's JSON.
-func ParseTypeText(text string) (types.Type, error) {
+func (o Options) ParseTypeText(text string) (types.Type, error) {
 	if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, `"`) {
 		var parsed jsonType
 		if err := json.Unmarshal([]byte(text), &parsed); err != nil {
@@ -19,11 +19,11 @@ func ParseTypeText(text string) (types.Type, error) {
 		}
 		return parsed.Type, nil
 	}
-	fields, err := ParseSchema(text)
+	fields, err := parseWith(o, text, (*parser).schema)
 	if err == nil {
 		return types.Struct(fields...), nil
 	}
-	if t, typeErr := ParseType(text); typeErr == nil {
+	if t, typeErr := o.ParseType(text); typeErr == nil {
 		return t, nil
 	}
 	return types.Null, err

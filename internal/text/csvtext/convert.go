@@ -101,6 +101,11 @@ func (o *Options) Convert(cells []Cell, out *vector.Vector, zone *civil.Zone, ma
 		c.parse(record.IntervalParser[int32](t))
 	case types.DayTimeKind:
 		c.parse(record.IntervalParser[int64](t))
+	case types.CalendarKind:
+		c.parse(func(b []byte) (types.CalendarInterval, bool) {
+			interval, outcome := text.ParseCalendarInterval(b)
+			return interval, outcome == text.Valid
+		})
 	case types.DecimalKind:
 		if out.Layout == types.Int128Layout {
 			c.parse(func(b []byte) (decimal.Int128, bool) { return record.ParseDecimal(b, t) })

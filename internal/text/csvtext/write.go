@@ -6,6 +6,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/text"
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
@@ -13,8 +14,9 @@ import (
 // Writer writes records with the bytes that Spark gives them. It belongs to one goroutine.
 type Writer struct {
 	*Options
-	zone  *civil.Zone
-	value []byte
+	Binary conf.BinaryStyle
+	zone   *civil.Zone
+	value  []byte
 	// special marks the bytes that may make a field need quotes.
 	special [256]bool
 }
@@ -115,7 +117,7 @@ func (w *Writer) appendValue(dst []byte, v *vector.Vector, row int) []byte {
 		}
 		return append(dst, "]}"[len(parts)-1])
 	default:
-		return text.Printer{Pretty: true, Scientific: true}.Append(dst, v, row)
+		return text.Printer{Pretty: true, Scientific: true, Binary: w.Binary}.Append(dst, v, row)
 	}
 }
 
