@@ -60,6 +60,8 @@ func effective() []Setting {
 			boolean(func(s *Settings, on bool) { s.ExistsIsNeverUnknown = !on })},
 		{"spark.sql.legacy.negativeIndexInArrayInsert", "false", "Make array_insert put a value before the element that a negative index names.",
 			boolean(func(s *Settings, on bool) { s.InsertsBeforeNegativeIndex = on })},
+		{"spark.sql.legacy.percentileDiscCalculation", "false", "Make percentile_disc round the position of a continuous percentile down.",
+			boolean(func(s *Settings, on bool) { s.DiscretePercentileRoundsDown = on })},
 		{"spark.sql.legacy.statisticalAggregate", "false", "Return NaN instead of NULL from a statistic of too few rows.",
 			boolean(func(s *Settings, on bool) { s.StatisticsGiveNaN = on })},
 		{"spark.sql.mapKeyDedupPolicy", "EXCEPTION", "What a repeated key does where a map is made: EXCEPTION, or LAST_WIN to keep its last value.",

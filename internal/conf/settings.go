@@ -13,7 +13,7 @@ type Settings struct {
 	// CorruptColumn names the field for the text of malformed records, unless an option does.
 	CorruptColumn string
 	// These keep what older versions of Spark did.
-	ExistsIsNeverUnknown, InsertsBeforeNegativeIndex, StatisticsGiveNaN bool
+	ExistsIsNeverUnknown, InsertsBeforeNegativeIndex, StatisticsGiveNaN, DiscretePercentileRoundsDown bool
 	// LastMapKeyWins lets a key repeat where a map is made, and keeps its last value.
 	LastMapKeyWins bool
 	TimeZone       *time.Location

@@ -157,25 +157,59 @@ func (h *holder) keep(cells []cell) []cell {
 }
 
 func bindCollect(r *Request) (*Aggregate, error) {
-	if err := r.aggregateArity(1, 1); err != nil {
+	if err := r.CheckCount(1, 1); err != nil {
 		return nil, err
 	}
 	t := r.Args[0].Type
 	bound := Aggregate{Bound: Bound{Name: "collect_list", Args: []types.Type{t}, Result: types.Array(t, false)}, Growing: true}
 	bound.Saved = []types.Type{bound.Result}
-	list := newAggregate(bound, func(account *memory.Account) fold[chain] { return collectList(newHolder(account, t)) })
 	if r.Name != "collect_set" {
-		return list, nil
+		return newAggregate(bound, func(account *memory.Account) fold[chain] { return collectList(newHolder(account, t)) }), nil
 	}
-	if containsMap(t) {
+	if t.HasMap() {
 		return nil, sqlerr.UnsupportedInputType.New("`collect_set` cannot compare values that hold a map, such as %q.", t.SQL())
 	}
-	bound.Name, bound.IgnoresDuplicates, bound.OverDistinct = r.Name, true, list
-	return newAggregate(bound, func(account *memory.Account) fold[chain] { return collectSet(account, t) }), nil
+	bound.OverDistinct = newAggregate(bound, func(account *memory.Account) fold[chain] {
+		return inSetOrder(collectList(newHolder(account, t)), account, t)
+	})
+	bound.Name, bound.IgnoresDuplicates = r.Name, true
+	return newAggregate(bound, func(account *memory.Account) fold[chain] { return inSetOrder(collectSet(account, t), account, t) }), nil
 }
 
-func containsMap(t types.Type) bool {
-	return t.Kind == types.MapKind || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return containsMap(f.Type) })
+// mostOrdered is the size up to which a set is put in Spark's order. Nobody reads a larger one.
+const mostOrdered = 64
+
+// inSetOrder makes a fold of sets finish the small ones in Spark's order.
+func inSetOrder(f fold[chain], account *memory.Account, t types.Type) fold[chain] {
+	if t.Nested() || t.Kind == types.NullKind {
+		return f
+	}
+	finish, h := f.finish, newHolder(account, t)
+	f.finish = func(states states[chain], out *vector.Vector) error {
+		if err := finish(states, out); err != nil {
+			return err
+		}
+		elements, width := out.Children()[0], t.Layout().Width()
+		cells, _ := h.cells(elements)
+		var places [mostOrdered]uint64
+		var before [mostOrdered * 16]byte
+		for _, span := range out.Values[vector.Span]() {
+			if span.Len < 2 || span.Len > mostOrdered {
+				continue
+			}
+			for e, value := range cells[span.Offset:][:span.Len] {
+				places[e] = setPlace(value, t, int(span.Len))*mostOrdered + uint64(e)
+			}
+			slices.Sort(places[:span.Len])
+			set := elements.Bytes()[int(span.Offset)*width:][:int(span.Len)*width]
+			copy(before[:], set)
+			for e, place := range places[:span.Len] {
+				copy(set[e*width:], before[int(place%mostOrdered)*width:][:width])
+			}
+		}
+		return nil
+	}
+	return f
 }
 
 // collectSet removes duplicates at the end. Hash aggregation goes instead through OverDistinct.

@@ -19,7 +19,7 @@ func init() {
 }
 
 func bindCount(r *Request) (*Aggregate, error) {
-	if err := r.aggregateArity(1, max(len(r.Args), 1)); err != nil {
+	if err := r.CheckCount(1, max(len(r.Args), 1)); err != nil {
 		return nil, err
 	}
 	args := make([]types.Type, len(r.Args))
@@ -45,11 +45,11 @@ func bindCountIf(r *Request) (*Aggregate, error) {
 }
 
 func (r *Request) wantCondition() error {
-	if err := r.aggregateArity(1, 1); err != nil {
+	if err := r.CheckCount(1, 1); err != nil {
 		return err
 	}
 	if kind := r.Args[0].Type.Kind; kind != types.BooleanKind && kind != types.NullKind && kind != types.StringKind {
-		return r.notAggregable(0, "a Boolean")
+		return r.WrongType(0, "a Boolean")
 	}
 	return nil
 }

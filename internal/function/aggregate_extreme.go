@@ -34,7 +34,7 @@ const (
 
 func bindExtreme(name string, wins direction) func(*Request) (*Aggregate, error) {
 	return func(r *Request) (*Aggregate, error) {
-		if err := r.aggregateArity(1, 1); err != nil {
+		if err := r.CheckCount(1, 1); err != nil {
 			return nil, err
 		}
 		return newExtreme(name, r.Args[0].Type, wins), r.wantOrderable(0)

@@ -144,22 +144,30 @@ func (h *holder) put(s *slot, cells []cell, nulls []bool, i int) {
 
 // finish resets out to the slot's value in each state.
 func (in slotIn[S]) finish(states states[S], out *vector.Vector) error {
-	in.holder.fillPlain(out, len(states.rows), func(out *vector.Vector) {
+	in.holder.fillCells(out, len(states.rows), func(i int) (cell, bool) {
+		s := in.of(states.at(i))
+		return s.value, s.status == holdsValue
+	})
+	return nil
+}
+
+// fillCells resets out to a copy of each row's cell, or to NULL where it has none.
+func (h *holder) fillCells(out *vector.Vector, rows int, cellOf func(row int) (cell, bool)) {
+	h.fillPlain(out, rows, func(out *vector.Vector) {
 		width := out.Layout.Width()
-		for i := range states.rows {
-			switch s := in.of(states.at(i)); {
-			case s.status != holdsValue:
+		for i := range rows {
+			switch value, present := cellOf(i); {
+			case !present:
 				out.SetNull(i)
 			case out.Layout == types.ViewLayout:
-				out.Values[cell]()[i] = s.value.Keep(out.Arena())
+				out.Values[cell]()[i] = value.Keep(out.Arena())
 			case out.Layout == types.Float32Layout:
-				out.Values[float32]()[i] = float32(packed.FromOrderedBits(s.value.Head))
+				out.Values[float32]()[i] = float32(packed.FromOrderedBits(value.Head))
 			case out.Layout == types.Float64Layout:
-				out.Values[float64]()[i] = packed.FromOrderedBits(s.value.Head)
+				out.Values[float64]()[i] = packed.FromOrderedBits(value.Head)
 			default:
-				copy(out.Bytes()[i*width:], memory.AddressOf(&s.value).Slice[byte](width))
+				copy(out.Bytes()[i*width:], asBytes([]cell{value})[:width])
 			}
 		}
 	})
-	return nil
 }

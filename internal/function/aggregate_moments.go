@@ -19,8 +19,8 @@ func init() {
 				return s.product / s.x.count, s.x.count > 0, nil
 			}),
 		association("covar_samp", "the covariance of a sample of pairs", "NULL",
-			func(_ *Request, s *coMoments) (float64, bool, error) {
-				return s.product / (s.x.count - 1), s.x.count > 1, nil
+			func(r *Request, s *coMoments) (float64, bool, error) {
+				return s.product / (s.x.count - 1), r.enoughRows(s.x.count, 1), nil
 			}),
 		association("corr", "Pearson's correlation coefficient of pairs", "NULL", correlation),
 	)
@@ -66,11 +66,16 @@ func (s *coMoments) merge(from *coMoments) {
 	s.y.merge(&from.y)
 }
 
+// enoughRows reports whether a statistic that loses some degrees of freedom has a value, if only NaN.
+func (r *Request) enoughRows(count, lostDegrees float64) bool {
+	return count > lostDegrees || count > 0 && r.Settings.StatisticsGiveNaN
+}
+
 func statistic[S any](name, what string, example Example, arity int, newFold func(*Request) fold[S]) *Definition {
 	return &Definition{
 		Name: name, Doc: "Returns " + what + ".", Examples: []Example{example},
 		BindAggregate: func(r *Request) (*Aggregate, error) {
-			if err := r.aggregateArity(arity, arity); err != nil {
+			if err := r.CheckCount(arity, arity); err != nil {
 				return nil, err
 			}
 			args, err := r.wantDoubles(arity)
@@ -81,7 +86,7 @@ func statistic[S any](name, what string, example Example, arity int, newFold fun
 }
 
 func spread(name string, aliases []string, what, ofOneValue string, lostDegrees float64, scale func(float64) float64) *Definition {
-	definition := statistic(name, what, Example{name + "(5)", ofOneValue}, 1, func(*Request) fold[moments] {
+	definition := statistic(name, what, Example{name + "(5)", ofOneValue}, 1, func(r *Request) fold[moments] {
 		return fold[moments]{
 			update: func(states states[moments], args []*vector.Vector) {
 				for i, x := range args[0].Values[float64]() {
@@ -90,7 +95,7 @@ func spread(name string, aliases []string, what, ofOneValue string, lostDegrees 
 			},
 			merge: (*moments).merge,
 			finish: finishEach(func(m *moments) (float64, bool, error) {
-				return scale(m.squares / (m.count - lostDegrees)), m.count > lostDegrees, nil
+				return scale(m.squares / (m.count - lostDegrees)), r.enoughRows(m.count, lostDegrees), nil
 			}),
 		}
 	})
@@ -120,5 +125,5 @@ func correlation(r *Request, s *coMoments) (float64, bool, error) {
 	if scale == 0 && s.x.count > 1 && r.Settings.ANSI {
 		return 0, false, sqlerr.DivideByZero.New("`corr` divides by zero, because one of its arguments never varies.")
 	}
-	return s.product / scale, scale != 0 && s.x.count > 1, nil
+	return s.product / scale, (scale != 0 || s.x.count == 1) && r.enoughRows(s.x.count, 1), nil
 }

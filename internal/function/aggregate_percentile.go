@@ -1,11 +1,12 @@
 package function
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sort"
 
-	"github.com/carbidesql/carbide/internal/column/decimal"
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/packed"
 	"github.com/carbidesql/carbide/internal/column/types"
@@ -14,112 +15,209 @@ import (
 )
 
 func init() {
-	Register(&Definition{
-		Name: "median", Doc: "Returns the middle value, or the mean of the middle two.",
-		Examples: []Example{{"median(3)", "3.0"}}, BindAggregate: bindMedian,
-	}, &Definition{
-		Name:     "percentile",
-		Doc:      "Returns the exact percentile for a fraction between 0 and 1, or for each of an array of them, interpolating between values.",
-		Examples: []Example{{"percentile(3, array(0.1, 0.9))", "[3.0, 3.0]"}}, BindAggregate: bindPercentile,
-	})
+	const values = " FROM VALUES (0), (10) AS t(x)"
+	defineAggregate("median", "Returns the middle value, or the mean of the middle two.", bindMedian, Example{"median(x)" + values, "5.0"})
+	defineAggregate("percentile", "Returns the exact percentile for a fraction between 0 and 1, or for each of an array of them, interpolating between values. "+
+		"A third argument says how many times each value counts.", bindPercentile,
+		Example{"percentile(x, array(0.25, 0.75))" + values, "[2.5, 7.5]"}, Example{"percentile(x, 0.5, x + 1)" + values, "10.0"})
+	defineAggregate("percentile_cont", "Returns the percentile for a fraction of the key of WITHIN GROUP, interpolating between values.", bindOrderedPercentile,
+		Example{"percentile_cont(0.25) WITHIN GROUP (ORDER BY x DESC)" + values, "7.5"})
+	defineAggregate("percentile_disc", "Returns the first key of WITHIN GROUP up to which a fraction of the rows lie.", bindOrderedPercentile,
+		Example{"percentile_disc(0.75) WITHIN GROUP (ORDER BY x)" + values, "10.0"})
+	Lookup("percentile_cont").TakesOrder, Lookup("percentile_disc").TakesOrder = true, true
+}
+
+// fractions are the percentiles that a call asks for.
+type fractions struct {
+	all     []float64
+	isArray bool
+}
+
+func (r *Request) fractions(arg int) (f fractions, _ error) {
+	value, err := r.constant(arg)
+	if err != nil {
+		return f, err
+	}
+	values, of := []vector.Value{value}, r.Args[arg].Type
+	if f.isArray = of.Kind == types.ArrayKind; f.isArray {
+		values, of = value.([]vector.Value), of.Element()
+	}
+	for _, value := range values {
+		fraction, ok := numberOf(value, of)
+		if !ok || value == nil {
+			return f, r.WrongType(arg, "a number or an array of numbers")
+		}
+		if !(fraction >= 0 && fraction <= 1) {
+			return f, sqlerr.ValueOutOfRange.New("A percentage of `%s` must be between 0 and 1, not %v.", r.Name, fraction)
+		}
+		f.all = append(f.all, fraction)
+	}
+	return f, nil
+}
+
+func (f fractions) resultOf(t types.Type) types.Type {
+	if f.isArray {
+		return types.Array(t, false)
+	}
+	return t
+}
+
+// fill sets each row of out that open finds values for to their percentiles.
+func (f fractions) fill(out *vector.Vector, open func(row int) bool, percentile func(fraction float64) float64) {
+	results := out
+	if f.isArray {
+		results = out.Children()[0]
+		results.Reset(out.Len() * len(f.all))
+	}
+	for row := range out.Len() {
+		if f.isArray {
+			out.Values[vector.Span]()[row] = vector.Span{Offset: uint32(row * len(f.all)), Len: uint32(len(f.all))}
+		}
+		if len(f.all) == 0 || !open(row) {
+			out.SetNull(row)
+			continue
+		}
+		for i, fraction := range f.all {
+			setMeasured(results, row*len(f.all)+i, percentile(fraction))
+		}
+	}
+}
+
+// percentiles is a call of one of the exact percentile functions.
+type percentiles struct {
+	fractions
+	// value is the place of the argument whose percentiles are taken.
+	value                int
+	descending, discrete bool
+	roundsDown           bool // a discrete percentile is the lower of the two that a continuous one lies between
 }
 
 func bindMedian(r *Request) (*Aggregate, error) {
-	if err := r.aggregateArity(1, 1); err != nil {
+	if err := r.CheckCount(1, 1); err != nil {
 		return nil, err
 	}
-	return newPercentile(r, Bound{Name: "median", Args: []types.Type{types.Double}, Result: types.Double}, []float64{0.5})
+	return (&percentiles{fractions: fractions{all: []float64{0.5}}}).bind(r)
 }
 
 func bindPercentile(r *Request) (*Aggregate, error) {
-	if len(r.Args) == 3 {
-		return nil, sqlerr.Unsupported.New("The frequency argument of `percentile` is not supported.")
-	}
-	if err := r.aggregateArity(2, 2); err != nil {
+	if err := r.CheckCount(2, 3); err != nil {
 		return nil, err
 	}
-	wanted := r.Args[1]
-	if !wanted.Constant {
-		return nil, sqlerr.NonFoldableInput.New("The percentage of `percentile` must be a constant.")
+	wanted, err := r.fractions(1)
+	if err = cmp.Or(err, exactly(2, "an integer", types.Type.Integral)(r, nil)); err != nil {
+		return nil, err
 	}
-	bound := Bound{Name: "percentile", Args: []types.Type{types.Double, wanted.Type}, Result: types.Double}
-	values, of := []vector.Value{wanted.Value}, wanted.Type
-	if list, ok := wanted.Value.([]vector.Value); ok && of.Kind == types.ArrayKind {
-		values, of, bound.Result = list, of.Element(), types.Array(types.Double, false)
-	}
-	fractions := make([]float64, len(values))
-	for i, value := range values {
-		switch x := value.(type) {
-		case decimal.Int128:
-			fractions[i] = decimal.ToFloat64(x, of.Scale)
-		case float64:
-			fractions[i] = x
-		case float32:
-			fractions[i] = float64(x)
-		case int32:
-			fractions[i] = float64(x)
-		default:
-			return nil, r.notAggregable(1, "a number or an array of numbers")
-		}
-		if !(fractions[i] >= 0 && fractions[i] <= 1) {
-			return nil, sqlerr.ValueOutOfRange.New("The percentage must be between 0 and 1, not %v.", fractions[i])
-		}
-	}
-	return newPercentile(r, bound, fractions)
+	return (&percentiles{fractions: wanted}).bind(r)
 }
 
-func newPercentile(r *Request, bound Bound, fractions []float64) (*Aggregate, error) {
-	if isInterval(r.Args[0].Type) {
-		return nil, sqlerr.Unsupported.New("`%s` of an interval is not supported.", r.Name)
+func bindOrderedPercentile(r *Request) (*Aggregate, error) {
+	given := Request{Name: r.Name, Args: r.Args[:len(r.Args)-len(r.Order)]}
+	if err := cmp.Or(given.CheckCount(1, 1), r.withoutDistinct(), r.oneSortKey()); err != nil {
+		return nil, err
 	}
-	_, err := r.wantDoubles(1)
-	bound.Nullable = true
+	wanted, err := r.fractions(0)
+	if err != nil {
+		return nil, err
+	}
+	return (&percentiles{wanted, 1, r.Order[0].Descending, r.Name == "percentile_disc", r.Settings.DiscretePercentileRoundsDown}).bind(r)
+}
+
+func (p *percentiles) bind(r *Request) (*Aggregate, error) {
+	bound := Bound{Name: r.orderedName(), Args: r.givenTypes(r.Args[0].Type), Nullable: true}
+	result := types.Double
+	switch r.kindOf(p.value) {
+	case types.YearMonthKind:
+		result = types.YearMonth
+	case types.DayTimeKind:
+		result = types.DayTime
+	default:
+		if _, err := r.Coerce(p.value, NumericParam); err != nil {
+			return nil, err
+		}
+		bound.Args[p.value] = types.Double
+	}
+	if bound.Result = p.resultOf(result); len(r.Args) == 3 {
+		bound.Args[2] = types.Long
+		return newTallyAggregate(Aggregate{Bound: bound}, types.Double, p.weighted), nil
+	}
 	saved := []types.Type{types.Array(types.Double, false)}
-	return newAggregate(Aggregate{Bound: bound, Saved: saved, Growing: true, Commutative: true}, func(account *memory.Account) fold[chain] {
-		f := collectList(newHolder(account, types.Double))
-		var ranks []uint64
-		f.finish = func(states states[chain], out *vector.Vector) error {
-			results := out
-			if out.Layout == types.SpanLayout {
-				results = out.Children()[0]
-				results.Reset(out.Len() * len(fractions))
-				for i := range out.Len() {
-					out.Values[vector.Span]()[i] = vector.Span{Offset: uint32(i * len(fractions)), Len: uint32(len(fractions))}
-				}
-			}
-			for i := range out.Len() {
-				if ranks = account.Reuse(ranks, states.at(i).len()); len(ranks) == 0 || len(fractions) == 0 {
-					out.SetNull(i)
-					continue
-				}
-				states.at(i).copyTo(memory.Reinterpret[byte](ranks), 8)
-				for v, bits := range ranks {
-					ranks[v] = packed.OrderedBits(math.Float64frombits(bits))
-				}
-				for p, fraction := range fractions {
-					results.Values[float64]()[i*len(fractions)+p] = percentileOf(ranks, fraction)
-				}
-			}
-			return nil
-		}
-		return f
-	}), err
+	return newAggregate(Aggregate{Bound: bound, Saved: saved, Growing: true, Commutative: true}, p.collected), nil
 }
 
-// percentileOf interpolates with Spark's operations, so that the last digit agrees.
-func percentileOf(ranks []uint64, fraction float64) float64 {
-	position := float64(len(ranks)-1) * fraction
+// of returns a percentile of count values, given the one at a place in their order and, after that, the next.
+// It interpolates with Spark's operations, so that the last digit agrees.
+func (p *percentiles) of(fraction float64, count int64, nth, next func(place int64) float64) float64 {
+	position := float64(count-1) * fraction
 	below, above := math.Floor(position), math.Ceil(position)
-	placeNth(ranks, int(below))
-	low := packed.FromOrderedBits(ranks[int(below)])
-	if above == below {
+	if p.discrete && !p.roundsDown {
+		below = max(math.Ceil(float64(count)*fraction)-1, 0)
+	}
+	low := nth(int64(below))
+	if above == below || p.discrete {
 		return low
 	}
-	high := packed.FromOrderedBits(slices.Min(ranks[int(above):]))
+	high := next(int64(above))
 	if high == low {
 		return low
 	}
 	return float64((above-position)*low) + float64((position-below)*high)
+}
+
+func (p *percentiles) collected(account *memory.Account) fold[chain] {
+	h, values := newHolder(account, types.Double), measure{account: account}
+	f, flip := collectList(h), -uint64(vector.Bit(p.descending))
+	var ranks []uint64
+	f.update = func(states states[chain], args []*vector.Vector) {
+		extendChains(states, values.read(args[p.value]), &h.arena)
+	}
+	nth := func(place int64) float64 {
+		placeNth(ranks, int(place))
+		return packed.FromOrderedBits(ranks[place] ^ flip)
+	}
+	next := func(place int64) float64 { return packed.FromOrderedBits(slices.Min(ranks[place:]) ^ flip) }
+	f.finish = func(states states[chain], out *vector.Vector) error {
+		p.fill(out, func(row int) bool {
+			ranks = account.Reuse(ranks, states.at(row).len())
+			states.at(row).copyTo(asBytes(ranks), 8)
+			for v, bits := range ranks {
+				ranks[v] = packed.OrderedBits(math.Float64frombits(bits)) ^ flip
+			}
+			return len(ranks) > 0
+		}, func(fraction float64) float64 { return p.of(fraction, int64(len(ranks)), nth, next) })
+		return nil
+	}
+	return f
+}
+
+// weighted is for values that each count some number of times.
+func (p *percentiles) weighted(t *tallier) fold[tally] {
+	values := measure{account: t.account}
+	nth := func(place int64) float64 {
+		at := sort.Search(len(t.listed), func(i int) bool { return t.listed[i].count > place })
+		return packed.FromOrderedBits(t.listed[min(at, len(t.listed)-1)].value.Head)
+	}
+	return fold[tally]{
+		update: func(states states[tally], args []*vector.Vector) {
+			frequencies := args[2].Values[int64]()
+			for i, x := range values.read(args[0]) {
+				if frequencies[i] < 0 {
+					panic(sqlerr.NegativeFrequency.New("A frequency of `percentile` cannot be negative, as %d is.", frequencies[i]))
+				} else if frequencies[i] > 0 {
+					t.add(states.at(i), &cell{Head: packed.OrderedBits(x)}, frequencies[i])
+				}
+			}
+		},
+		finish: func(states states[tally], out *vector.Vector) error {
+			p.fill(out, func(row int) bool {
+				slices.SortFunc(t.list(states.at(row)), func(a, b counted) int { return t.compare(a.value, b.value) })
+				for i := 1; i < len(t.listed); i++ {
+					t.listed[i].count += t.listed[i-1].count
+				}
+				return len(t.listed) > 0
+			}, func(fraction float64) float64 { return p.of(fraction, t.listed[len(t.listed)-1].count, nth, nth) })
+			return nil
+		},
+	}
 }
 
 // placeNth puts at values[n] what a sort would, with nothing greater before it

@@ -30,14 +30,14 @@ func init() {
 
 func bindPick(name string) func(*Request) (*Aggregate, error) {
 	return func(r *Request) (*Aggregate, error) {
-		if err := r.aggregateArity(1, 2); err != nil {
+		if err := r.CheckCount(1, 2); err != nil {
 			return nil, err
 		}
 		t := r.Args[0].Type
 		bound := Aggregate{Bound: Bound{Name: name, Args: []types.Type{t}, Result: t, Nullable: true}, Saved: savedSlots(t), seesNulls: true}
 		if len(r.Args) == 2 {
 			if r.Args[1].Type.Kind != types.BooleanKind {
-				return nil, r.notAggregable(1, "a Boolean")
+				return nil, r.WrongType(1, "a Boolean")
 			}
 			if !r.Args[1].Constant {
 				return nil, sqlerr.NonFoldableInput.New("The second argument of `%s` must be a constant.", r.Name)
@@ -70,7 +70,7 @@ type rankedSlot struct{ value, rank slot }
 
 func bindPickBy(wins direction) func(*Request) (*Aggregate, error) {
 	return func(r *Request) (*Aggregate, error) {
-		if err := r.aggregateArity(2, 2); err != nil {
+		if err := r.CheckCount(2, 2); err != nil {
 			return nil, err
 		}
 		value, rank := r.Args[0].Type, r.Args[1].Type

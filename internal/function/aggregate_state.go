@@ -182,23 +182,12 @@ func finishEach[S, R any](result func(*S) (value R, present bool, err error)) fu
 	}
 }
 
-func (r *Request) aggregateArity(least, most int) error {
-	if n := len(r.Args); n < least || n > most {
-		return sqlerr.WrongNumberOfArguments.New("`%s` cannot be called with %d arguments.", r.Name, n)
-	}
-	return nil
-}
-
-func (r *Request) notAggregable(arg int, wanted string) error {
-	return sqlerr.UnexpectedInputType.New("Argument %d of `%s` must be %s, not %q.", arg+1, r.Name, wanted, r.Args[arg].Type.SQL())
-}
-
 // wantDoubles checks that the first n arguments are numbers or may be read as numbers.
 func (r *Request) wantDoubles(n int) ([]types.Type, error) {
 	doubles := make([]types.Type, n)
 	for i := range doubles {
 		if t := r.Args[i].Type; !t.Numeric() && t.Kind != types.StringKind && t.Kind != types.NullKind {
-			return nil, r.notAggregable(i, "a number")
+			return nil, r.WrongType(i, "a number")
 		}
 		doubles[i] = types.Double
 	}

@@ -165,14 +165,19 @@ func finishExact[S any](totalOf func(*S) exactTotal, r exactResult) func(states[
 		if total.count == 0 {
 			return total.sum, false, nil
 		}
-		if r.average && total.fits {
+		// As in Spark, the mean of intervals needs their sum to be one.
+		if total.fits = total.fits && (r.of.Kind == types.DecimalKind || r.holds(total.sum)); r.average && total.fits {
 			total.sum, total.fits = decimal.DivideRounded(total.sum, decimal.From64(total.count), r.shift)
 		}
 		if total.fits && r.holds(total.sum) || r.wraps {
 			return total.sum, true, nil
 		}
 		if r.fails {
-			return total.sum, false, sqlerr.ArithmeticOverflow.New(
+			class := sqlerr.ArithmeticOverflow
+			if isANSIInterval(r.of) {
+				class = sqlerr.IntervalResultOverflow
+			}
+			return total.sum, false, class.New(
 				"The result of `%s` does not fit in %s. Use `try_%[1]s` to get NULL instead.", r.name, r.of.SQL())
 		}
 		return total.sum, false, nil
@@ -233,8 +238,11 @@ func sumDoubles(average bool) fold[floatSum] {
 	}
 }
 
-func isInterval(t types.Type) bool {
-	return t.Kind == types.YearMonthKind || t.Kind == types.DayTimeKind
+func (r *Request) wantSummable() (err error) {
+	if r.kindOf(0) != types.TimestampKind {
+		_, err = r.wantDoubles(1)
+	}
+	return err
 }
 
 func summing(name string, input, result types.Type) Aggregate {
@@ -242,7 +250,7 @@ func summing(name string, input, result types.Type) Aggregate {
 }
 
 func bindSum(r *Request) (*Aggregate, error) {
-	if err := r.aggregateArity(1, 1); err != nil {
+	if err := r.CheckCount(1, 1); err != nil {
 		return nil, err
 	}
 	input, try := r.Args[0].Type, r.Name == "try_sum"
@@ -252,10 +260,10 @@ func bindSum(r *Request) (*Aggregate, error) {
 		result.of, result.wraps = types.Long, !try && !r.Settings.ANSI
 	case input.Kind == types.DecimalKind:
 		result.of = types.Decimal(min(input.Precision+10, decimal.MaxPrecision), input.Scale)
-	case isInterval(input):
+	case isANSIInterval(input):
 		result.fails = !try
 	default:
-		_, err := r.wantDoubles(1)
+		err := r.wantSummable()
 		return newAggregate(summing(r.Name, types.Double, types.Double), stateless(sumDoubles(false))), err
 	}
 	bound := summing(r.Name, input, result.of)
@@ -274,11 +282,11 @@ func bindSum(r *Request) (*Aggregate, error) {
 }
 
 func bindAverage(r *Request) (*Aggregate, error) {
-	if err := r.aggregateArity(1, 1); err != nil {
+	if err := r.CheckCount(1, 1); err != nil {
 		return nil, err
 	}
 	name, input := "avg", r.Args[0].Type
-	result := exactResult{name: name, average: true, fails: r.Settings.ANSI || isInterval(input)}
+	result := exactResult{name: name, average: true, fails: r.Settings.ANSI || isANSIInterval(input)}
 	if r.Name == "try_avg" {
 		name, result.fails = r.Name, false
 	}
@@ -291,7 +299,7 @@ func bindAverage(r *Request) (*Aggregate, error) {
 	case types.DayTimeKind:
 		result.of = types.DayTime
 	default:
-		_, err := r.wantDoubles(1)
+		err := r.wantSummable()
 		return newAggregate(summing(name, types.Double, types.Double), stateless(sumDoubles(true))), err
 	}
 	bound := summing(name, input, result.of)

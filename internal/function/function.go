@@ -55,6 +55,8 @@ type Definition struct {
 	// TypeArgument, unless zero, is the place of a constant string that names a type.
 	// A Request has an empty array of that type there.
 	TypeArgument int
+	// TakesOrder lets an aggregate function have WITHIN GROUP.
+	TakesOrder bool
 }
 
 // NamedParameter is a parameter that can be given as name => value.
@@ -72,6 +74,9 @@ type Request struct {
 	Name     string // in lower case; it may be an alias
 	Args     []Argument
 	Settings *conf.Settings
+	// Order describes the keys of WITHIN GROUP, which are the last of Args.
+	Order    []Ordering
+	Distinct bool
 }
 
 // Argument is what is known of an argument before any row is read.
@@ -146,7 +151,7 @@ type Aggregate struct {
 	StateSize int
 	// Saved are the columns in which states leave memory.
 	Saved []types.Type
-	// Growing means that a state collects its input, as collect_list's does.
+	// Growing means that a state owns memory that merging hands on, as collect_list's does.
 	Growing bool
 	// IgnoresDuplicates means that DISTINCT makes no difference.
 	IgnoresDuplicates bool

@@ -16,12 +16,15 @@ import (
 func init() {
 	define("hash", "Returns the 32-bit Murmur3 hash of the arguments, with seed 42.", hashing(types.Int, murmur3),
 		Example{"hash('Spark', array(123), 2)", "-1321691492"})
-	define("xxhash64", "Returns the 64-bit xxHash of the arguments, with seed 42.", hashing(types.Long, func(b []byte, seed uint64) uint64 {
-		var digest xxhash.Digest
-		digest.ResetWithSeed(seed)
-		_, _ = digest.Write(b) // never fails
-		return digest.Sum64()
-	}), Example{"xxhash64('Spark', array(123), 2)", "5602566077635097486"})
+	define("xxhash64", "Returns the 64-bit xxHash of the arguments, with seed 42.", hashing(types.Long, xxhash64),
+		Example{"xxhash64('Spark', array(123), 2)", "5602566077635097486"})
+}
+
+func xxhash64(b []byte, seed uint64) uint64 {
+	var digest xxhash.Digest
+	digest.ResetWithSeed(seed)
+	_, _ = digest.Write(b) // never fails
+	return digest.Sum64()
 }
 
 // hasher chains a hash function over values, each seeding the next.
@@ -88,7 +91,9 @@ func (h *hasher) value(v *vector.Vector, row int, seed uint64) uint64 {
 	case types.SpanLayout:
 		span := v.Values[vector.Span]()[row]
 		for e := range span.Len {
-			seed = h.value(v.Children()[0], int(span.Offset+e), seed)
+			for _, part := range v.Children() {
+				seed = h.value(part, int(span.Offset+e), seed)
+			}
 		}
 	default:
 		for _, field := range v.Children() {

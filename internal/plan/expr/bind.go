@@ -26,16 +26,22 @@ func NewCall(settings *conf.Settings, name string, args ...Expr) (*Call, error) 
 // NewAggregate binds an aggregate function to args, casting them as it asks.
 // Its column is named after the function.
 func NewAggregate(settings *conf.Settings, name string, args ...Expr) (Aggregate, error) {
+	return BindAggregate(NewRequest(settings, name, args), args)
+}
+
+// BindAggregate is NewAggregate for a request that may have an order, or be distinct.
+func BindAggregate(request *function.Request, args []Expr) (Aggregate, error) {
+	name, settings := request.Name, request.Settings
 	definition := function.Lookup(name)
 	if definition == nil || definition.BindAggregate == nil {
 		return Aggregate{}, sqlerr.Internal.New("There is no aggregate function %s.", name)
 	}
-	bound, err := definition.BindAggregate(NewRequest(settings, name, args))
+	bound, err := definition.BindAggregate(request)
 	if err != nil {
 		return Aggregate{}, err
 	}
 	args, err = CastAll(settings, args, bound.Args)
-	return Aggregate{Column: NewColumn(name, bound.Result, bound.Nullable), Function: bound, Args: args}, err
+	return Aggregate{Column: NewColumn(name, bound.Result, bound.Nullable), Function: bound, Args: args, Distinct: request.Distinct}, err
 }
 
 // NewRequest describes a call to the function that is to bind it.

@@ -37,10 +37,11 @@ var nullSkippers = []string{"first", "first_value", "last", "last_value", "any_v
 // bindAggregate binds the function and arguments of a call, over a group or a window.
 func (b *binder) bindAggregate(call *ast.Call, name string) expr.Aggregate {
 	skipsNulls := slices.Contains(nullSkippers, name)
-	if name == "percentile_cont" {
-		call, name = asPercentile(call), "percentile"
+	modifiers := *call
+	if function.Lookup(name).TakesOrder {
+		modifiers.WithinGroup = nil
 	}
-	rejectModifiers(call, false, false, call.Nulls != ast.DefaultNulls && !skipsNulls)
+	rejectModifiers(&modifiers, false, false, call.Nulls == ast.IgnoreNulls && !skipsNulls)
 	var args []expr.Expr
 	if star := countedStar(call); star == nil || star.Qualifier != nil && b.settings.QualifiedStarCount {
 		args = mapSlice(b.arguments(call, 0, anyNumber), fold)
@@ -56,11 +57,23 @@ func (b *binder) bindAggregate(call *ast.Call, name string) expr.Aggregate {
 		}
 		args = []expr.Expr{null(types.Int)}
 	}
-	bound, err := expr.NewAggregate(b.settings, name, args...)
+	keys := mapSlice(call.WithinGroup, func(key ast.SortKey) expr.Expr { return b.bind(key.Value) })
+	request := expr.NewRequest(b.settings, name, slices.Concat(args, keys))
+	request.Distinct = call.Distinct
+	for _, key := range call.WithinGroup {
+		request.Order = append(request.Order, function.Ordering{Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	bound, err := expr.BindAggregate(request, slices.Concat(args, keys))
 	check(call, err)
-	bound.Distinct = call.Distinct
+	if call.Distinct && len(keys) > 0 && (len(keys) > 1 || !expr.Equal(bound.Args[0], fold(keys[0]))) {
+		fail(call, sqlerr.WithinGroupMismatch, "With DISTINCT, WITHIN GROUP can order only by the string or binary that %s joins.", name)
+	}
 	if call.Filter != nil {
-		bound.Filter = b.condition(call.Filter, sqlerr.AggregateFilterNotBoolean)
+		filter := *b
+		filter.inFilter = true
+		if bound.Filter = filter.condition(call.Filter, sqlerr.AggregateFilterNotBoolean); !expr.Deterministic(bound.Filter) {
+			fail(call.Filter, sqlerr.FilterNondeterministic, "The FILTER of %s must be deterministic.", name)
+		}
 	}
 	return bound
 }
@@ -68,22 +81,7 @@ func (b *binder) bindAggregate(call *ast.Call, name string) expr.Aggregate {
 // isAggregate reports whether a name in lower case is that of an aggregate function.
 func isAggregate(name string) bool {
 	definition := function.Lookup(name)
-	return definition != nil && definition.BindAggregate != nil || name == "percentile_cont"
-}
-
-// asPercentile rewrites percentile_cont(p) WITHIN GROUP (ORDER BY x) to percentile(x, p).
-func asPercentile(call *ast.Call) *ast.Call {
-	requireArguments(call, len(call.Args), 1, 1)
-	if len(call.WithinGroup) != 1 {
-		fail(call, sqlerr.MissingWithinGroup, "%s needs WITHIN GROUP with one sort key.", call.Name)
-	}
-	plain, key, share := *call, call.WithinGroup[0], call.Args[0]
-	if key.Descending {
-		share = &ast.Call{Node: call.Node, Name: function.Subtract, Args: []ast.Expr{&ast.Literal{Value: int32(1), Type: types.Int}, share}}
-	}
-	plain.Args, plain.WithinGroup = []ast.Expr{key.Value, share}, nil
-	rejectModifiers(&plain, call.Distinct, false, false)
-	return &plain
+	return definition != nil && definition.BindAggregate != nil
 }
 
 // countedStar returns the * of count(*), or nil for any other call.
@@ -104,6 +102,9 @@ func inputsOf(call expr.Aggregate) []expr.Expr {
 }
 
 func (b *binder) aggregateCall(call *ast.Call, name string) expr.Expr {
+	if b.inFilter {
+		fail(call, sqlerr.FilterHasAggregate, "The FILTER of an aggregate function cannot use another.")
+	}
 	if b.inAggregate {
 		fail(call, sqlerr.NestedAggregate, "An aggregate function cannot be the argument of another; compute it in a subquery.")
 	}

@@ -40,6 +40,8 @@ type binder struct {
 	block *block
 	// inAggregate and inWindow say that the arguments of such a call are being bound.
 	inAggregate, inWindow bool
+	// inFilter says that the FILTER of an aggregate call is.
+	inFilter bool
 	// earlier is the number of select items whose aliases the select list may use.
 	earlier int
 	// inlining replaces such an alias with its expression, not its column.

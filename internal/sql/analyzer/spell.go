@@ -174,6 +174,7 @@ var callForms = map[string]string{
 	":/3": "variant_get(%s, %s) AS %s", "variant_get/3": "variant_get(%[1]s, %[2]s)", "try_variant_get/3": "try_variant_get(%[1]s, %[2]s)",
 	"from_json/2": "from_json(%[1]s)", "from_json/3": "from_json(%[1]s)", "to_json/2": "to_json(%[1]s)", "schema_of_json/2": "schema_of_json(%[1]s)",
 	"from_csv/2": "from_csv(%[1]s)", "from_csv/3": "from_csv(%[1]s)", "to_csv/2": "to_csv(%[1]s)", "schema_of_csv/2": "schema_of_csv(%[1]s)",
+	"approx_count_distinct/2": "approx_count_distinct(%[1]s)", "mode/2": "mode(%[1]s)",
 	"with_field/3": "update_fields(%[1]s, WithField(%[3]s))", "drop_field/2": "update_fields(%[1]s, dropfield())",
 	"datepart/2": "datepart(%s FROM %s)", "ilike/3": "ilike(%s, %s%.0s)", "convert_timezone/2": "convert_timezone(current_timezone(), %s, %s)",
 	"assert_true/1": "assert_true(%s, '%[1]s' is not true!)", "dateadd/2": "date_add(%s, %s)", "user/0": "current_user()", "session_user/0": "current_user()",
@@ -193,7 +194,7 @@ var omittedArguments = map[string]string{
 	"make_dt_interval/0": "0", "make_dt_interval/1": "0", "make_dt_interval/2": "0", "make_dt_interval/3": "0.000000", "make_ym_interval/0": "0", "make_ym_interval/1": "0",
 	"mask/1": "X", "mask/2": "x", "mask/3": "n", "mask/4": "NULL", "sentences/1": "", "sentences/2": "", "regexp_instr/2": "0", "str_to_map/1": ",", "str_to_map/2": ":",
 	"substr/2": "2147483647", "substring/2": "2147483647", "locate/2": "1", "position/2": "1", "overlay/3": "-1",
-	"round/1": "0", "bround/1": "0", "percentile/2": "1", "lag/1": "1", "lag/2": "NULL", "lead/1": "1", "lead/2": "NULL",
+	"round/1": "0", "bround/1": "0", "percentile/2": "1", "listagg/1": "NULL", "string_agg/1": "NULL", "approx_top_k/1": "5", "approx_top_k/2": "10000", "lag/1": "1", "lag/2": "NULL", "lead/1": "1", "lead/2": "NULL",
 	"split/2": "-1", "lpad/2": " ", "rpad/2": " ", "replace/2": "", "regexp_extract/2": "1", "regexp_extract_all/2": "1",
 	"regexp_replace/3": "1", "sort_array/1": "true", "from_unixtime/1": "yyyy-MM-dd HH:mm:ss", "unix_timestamp/1": "yyyy-MM-dd HH:mm:ss",
 	"to_unix_timestamp/1": "yyyy-MM-dd HH:mm:ss", "months_between/2": "true", "percentile_approx/2": "10000", "approx_percentile/2": "10000",
@@ -213,8 +214,10 @@ var capitalFunctions = func() map[string]bool {
 func (a *analyzer) spellCall(call *ast.Call, over *ast.Window) string {
 	name := strings.ToLower(call.Name)
 	args := mapSlice(call.Args, a.spell)
-	if countedStar(call) != nil {
+	if star := countedStar(call); star != nil && star.Qualifier == nil {
 		args = []string{"1"}
+	} else if kind := windowFunctions[name]; kind >= expr.Rank && kind <= expr.PercentRank {
+		args = nil
 	}
 	signature := name + "/" + strconv.Itoa(len(args))
 	if call.Distinct && len(args) > 0 {
@@ -240,10 +243,7 @@ func (a *analyzer) spellCall(call *ast.Call, over *ast.Window) string {
 	if call.Nulls == ast.IgnoreNulls && name == "nth_value" {
 		text += " ignore nulls"
 	}
-	if call.WithinGroup != nil {
-		key := call.WithinGroup[0]
-		text += " WITHIN GROUP (ORDER BY " + a.spell(key.Value) + pick(key.Descending, " DESC", "") + ")"
-	}
+	text = a.spellWithinGroup(call, text)
 	if call.Filter != nil {
 		text += " FILTER (WHERE " + a.spell(call.Filter) + ")"
 	}
@@ -261,6 +261,28 @@ func withOmitted(name string, args []string) []string {
 		}
 		args = append(args, omitted)
 	}
+}
+
+// spellWithinGroup adds a call's WITHIN GROUP to its text. Spark shows that of mode reversed.
+func (a *analyzer) spellWithinGroup(call *ast.Call, text string) string {
+	name, keys := functionName(call), call.WithinGroup
+	if name == "mode" && len(call.Args) == 2 && a.spell(call.Args[1]) == "true" {
+		text, keys = "mode()", []ast.SortKey{{Value: call.Args[0]}}
+	}
+	if keys == nil {
+		return text
+	}
+	order := a.spellSortKeys(keys)
+	if name != "listagg" && name != "string_agg" {
+		order = a.spell(keys[0].Value) + pick(keys[0].Descending != (name == "mode"), " DESC", "")
+	}
+	return text + " WITHIN GROUP (ORDER BY " + order + ")"
+}
+
+func (a *analyzer) spellSortKeys(keys []ast.SortKey) string {
+	return strings.Join(mapSlice(keys, func(key ast.SortKey) string {
+		return a.spell(key.Value) + pick(key.Descending, " DESC", " ASC") + pick(key.NullsFirst, " NULLS FIRST", " NULLS LAST")
+	}), ", ")
 }
 
 // spellByTypes notes the spelling of the calls that Spark names after what they resolve to.
@@ -306,9 +328,7 @@ func (a *analyzer) spellWindow(call *ast.Call, w *ast.Window) string {
 		text += "PARTITION BY " + a.spellAll(w.PartitionBy) + " "
 	}
 	if w.OrderBy != nil {
-		text += "ORDER BY " + strings.Join(mapSlice(w.OrderBy, func(key ast.SortKey) string {
-			return a.spell(key.Value) + pick(key.Descending, " DESC", " ASC") + pick(key.NullsFirst, " NULLS FIRST", " NULLS LAST")
-		}), ", ") + " "
+		text += "ORDER BY " + a.spellSortKeys(w.OrderBy) + " "
 	}
 	frame := &ast.Frame{End: ast.Bound{Kind: ast.UnboundedFollowing}}
 	switch kind := windowFunctions[functionName(call)]; {

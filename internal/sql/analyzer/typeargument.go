@@ -1,6 +1,8 @@
 package analyzer
 
 import (
+	"errors"
+
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/function"
@@ -24,6 +26,9 @@ func (b *binder) readTypeArgument(call *ast.Call, definition *function.Definitio
 		fail(call, sqlerr.SchemaNotLiteral, "Argument %d of %s names a type, so it must be a constant string.", at+1, call.Name)
 	}
 	t, err := parser.OptionsOf(b.settings).ParseTypeText(source.(string))
+	if errors.Is(err, sqlerr.UnknownDataType) {
+		fail(call, sqlerr.Syntax, "%q is neither a type nor a list of columns: %v", source, err)
+	}
 	check(call, err)
 	args[at] = &expr.Literal{Value: []vector.Value{}, DataType: types.Array(t, true)}
 	if definition.Name == "from_json" && t.Kind == types.MapKind {

@@ -33,6 +33,10 @@ type windowCall struct {
 	level int
 }
 
+func (w *windowCall) inputs() []expr.Expr {
+	return slices.Concat(w.Args, w.partitionBy, mapSlice(w.orderBy, func(key expr.SortKey) expr.Expr { return key.Expr }))
+}
+
 // rewrite changes the expressions that read the input. Literals stay, since functions need them.
 func (w *windowCall) rewrite(change func(expr.Expr) expr.Expr) {
 	unlessLiteral := func(e expr.Expr) expr.Expr {
@@ -52,7 +56,17 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 	if b.clause == whereClause || b.clause == havingClause {
 		fail(call, sqlerr.WindowInCondition, "%s cannot use a window function; QUALIFY can.", b.clause)
 	}
+<<<<<<< HEAD
 	if b.block == nil || b.inAggregate || b.clause != selectClause && b.clause != qualifyClause {
+=======
+	if b.inFilter {
+		fail(call, sqlerr.FilterHasWindow, "The FILTER of an aggregate function cannot use a window function.")
+	}
+	if b.inAggregate {
+		fail(call, sqlerr.WindowInAggregate, "An aggregate function cannot use a window function; compute that in a subquery.")
+	}
+	if b.block == nil || b.clause != selectClause && b.clause != qualifyClause {
+>>>>>>> 6bbcfe8 (Add the remaining aggregate functions, WITHIN GROUP and nested window calls)
 		b.failMisplaced(call)
 	}
 	inner, earlier := *b, len(b.block.windowCalls)
@@ -60,8 +74,8 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 	spec := b.namedWindow(call.Over)
 	w := &windowCall{partitionBy: inner.bindAll(spec.PartitionBy), at: call}
 	for _, key := range w.partitionBy {
-		if key.Type().HasMap() {
-			refuse(spec, "Partitioning by a map")
+		if !key.Type().Orderable() {
+			fail(spec, sqlerr.PartitionNotOrderable, "A window cannot be partitioned by a value of type %s.", key.Type().SQL())
 		}
 	}
 	for _, key := range spec.OrderBy {
@@ -79,8 +93,8 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 	} else {
 		inner.aggregateOverFrame(call, name, w)
 	}
-	b.rejectVariables(call, slices.Concat(w.Args, w.partitionBy, mapSlice(w.orderBy, func(key expr.SortKey) expr.Expr { return key.Expr })))
-	w.Column.Name = b.spellCall(call, spec)
+	b.rejectVariables(call, w.inputs())
+	w.Column.Name = b.spellCall(call, b.asResolved(spec, w.orderBy))
 	b.spelled[call] = w.Column.Name
 	for _, nested := range b.block.windowCalls[earlier:] {
 		w.level = max(w.level, nested.level+1)
@@ -114,9 +128,9 @@ func (b *binder) aggregateOverFrame(call *ast.Call, name string, w *windowCall) 
 	case call.Distinct:
 		fail(call, sqlerr.DistinctWindow, "A window function does not take DISTINCT.")
 	case call.Filter != nil:
-		refuse(call, "FILTER on a window function")
-	case (name == "median" || name == "percentile_cont") && (w.orderBy != nil || w.Frame != expr.Frame{}):
-		fail(call, sqlerr.WindowFrameMismatch, "%s works on whole partitions, so its window takes no ORDER BY or frame.", name)
+		fail(call, sqlerr.FilterOverWindow, "A window function does not take FILTER. Use if(condition, value, NULL) as its argument.")
+	case (name == "median" || call.WithinGroup != nil && name != "mode") && (w.orderBy != nil || w.Frame.Start.Kind != expr.Unbounded || w.Frame.End.Kind != expr.Unbounded):
+		fail(call, sqlerr.WindowNotWhole, "%s works on whole partitions, so its window takes no ORDER BY or frame.", name)
 	}
 	bound := b.bindAggregate(call, name)
 	w.Column, w.Function, w.Args = bound.Column, bound.Function, bound.Args
@@ -125,7 +139,7 @@ func (b *binder) aggregateOverFrame(call *ast.Call, name string, w *windowCall) 
 // orderedFunction binds one of the windowFunctions.
 func (b *binder) orderedFunction(call *ast.Call, spec *ast.Window, w *windowCall) {
 	readsValues := w.Kind >= expr.Lag
-	rejectModifiers(call, call.Distinct, call.Filter != nil, call.Nulls != ast.DefaultNulls && !readsValues)
+	rejectModifiers(call, call.Distinct, call.Filter != nil, call.Nulls == ast.IgnoreNulls && !readsValues)
 	w.IgnoreNulls = call.Nulls == ast.IgnoreNulls
 	result, frame := types.Int, runningRows
 	switch w.Kind {
@@ -140,7 +154,11 @@ func (b *binder) orderedFunction(call *ast.Call, spec *ast.Window, w *windowCall
 		w.IgnoreNulls = w.IgnoreNulls || len(args) == 3 && b.flag(call, args[2])
 		w.Args, result, frame = []expr.Expr{args[0], b.positiveConstant(call, args[1])}, args[0].Type(), w.Frame
 	case expr.Ntile:
-		w.Args = []expr.Expr{b.positiveConstant(call, append(b.arguments(call, 0, 1), intLiteral(1))[0])}
+		buckets := append(b.arguments(call, 0, 1), intLiteral(1))[0]
+		if foldable(buckets) && buckets.Type().Kind != types.IntKind {
+			fail(call, sqlerr.UnexpectedInputType, "ntile takes an INT, not %s.", buckets.Type().SQL())
+		}
+		w.Args = []expr.Expr{b.positiveConstant(call, buckets)}
 	case expr.CumeDist:
 		b.arguments(call, 0, 0)
 		result, frame = types.Double, runningRange
@@ -155,14 +173,17 @@ func (b *binder) orderedFunction(call *ast.Call, spec *ast.Window, w *windowCall
 	if w.orderBy == nil {
 		fail(call, sqlerr.WindowNotOrdered, "%s needs a window with ORDER BY.", call.Name)
 	}
-	if spec.Frame != nil && (w.Frame != frame || w.Kind == expr.Lag || w.Kind == expr.Lead) {
-		fail(call, sqlerr.WindowFrameMismatch, "%s does not take this frame.", call.Name)
+	if spec.Frame != nil && (w.Kind == expr.Lag || w.Kind == expr.Lead) {
+		fail(call, sqlerr.FrameOnShift, "%s does not take a frame.", call.Name)
+	}
+	if spec.Frame != nil && w.Frame != frame {
+		fail(call, sqlerr.FrameNotRequired, "%s does not take this frame.", call.Name)
 	}
 	w.Frame, w.Column = frame, expr.NewColumn(call.Name, result, readsValues)
 }
 
 func (b *binder) defaultValue(call *ast.Call, value expr.Expr, to types.Type) expr.Expr {
-	if _, ok := function.CommonType(b.settings, value.Type(), to); !ok && to.Kind != types.StringKind {
+	if _, ok := function.ImplicitCast(b.settings, value.Type(), function.Parameter{to}); !ok {
 		fail(call, sqlerr.UnexpectedInputType, "The default of %s is of type %s, and its values of type %s.", call.Name, value.Type().SQL(), to.SQL())
 	}
 	return b.cast(call, value, to)
@@ -222,9 +243,15 @@ func (b *binder) bound(bound ast.Bound, isRange bool, keys []expr.SortKey) (expr
 		return expr.Bound{Kind: expr.CurrentRow}, nil
 	}
 	at := bound.Offset
+	if _, named := at.(*ast.Name); named {
+		fail(at, sqlerr.FrameBoundNotLiteral, "The offset of a frame must be a constant.")
+	}
 	offset := b.bind(at)
-	if !foldable(offset) || evaluate(at, offset) == nil {
-		fail(at, sqlerr.InvalidFrameBound, "The offset of a frame must be a constant that is not NULL.")
+	if !foldable(offset) {
+		fail(at, sqlerr.FrameBoundNotLiteral, "The offset of a frame must be a constant.")
+	}
+	if !isRange && evaluate(at, offset) == nil {
+		fail(at, sqlerr.FrameBoundType, "The offset of a ROWS frame cannot be NULL.")
 	}
 	if isRange {
 		offset = b.rangeOffset(at, offset, keys)
@@ -246,6 +273,31 @@ func (b *binder) bound(bound ast.Bound, isRange bool, keys []expr.SortKey) (expr
 	return expr.Bound{Kind: expr.Offset, Value: b.cast(at, b.call(at, operator, key, fold(offset)), key.Type())}, signed
 }
 
+// castsOffset reports whether the offset of a RANGE frame takes the type of the sort key.
+func castsOffset(key, offset types.Type) bool {
+	isInterval := func(t types.Type) bool { return t.Kind == types.YearMonthKind || t.Kind == types.DayTimeKind }
+	plain := offset.Numeric() || offset.Kind == types.StringKind || offset.Kind == types.NullKind
+	return key.Numeric() && (plain || isInterval(offset) && !key.Floating()) || isInterval(key) && (key.Kind == offset.Kind || plain && !offset.Floating())
+}
+
+// asResolved returns a window as Spark shows it, with a RANGE offset that was cast as a negative one.
+func (b *binder) asResolved(spec *ast.Window, keys []expr.SortKey) *ast.Window {
+	if spec.Frame == nil || !spec.Frame.Range {
+		return spec
+	}
+	shown, frame := *spec, *spec.Frame
+	for _, bound := range []*ast.Bound{&frame.Start, &frame.End} {
+		if bound.Kind != ast.Preceding {
+			continue
+		}
+		if key, offset := keys[0].Expr.Type(), b.bind(bound.Offset).Type(); castsOffset(key, offset) && !key.Equal(offset) {
+			*bound = ast.Bound{Kind: ast.Following, Offset: &ast.Call{Name: "unary -", Args: []ast.Expr{bound.Offset}}}
+		}
+	}
+	shown.Frame = &frame
+	return &shown
+}
+
 // rangeOffset checks that an offset can be added to the sort key.
 func (b *binder) rangeOffset(at placed, offset expr.Expr, keys []expr.SortKey) expr.Expr {
 	if len(keys) > 1 {
@@ -254,12 +306,12 @@ func (b *binder) rangeOffset(at placed, offset expr.Expr, keys []expr.SortKey) e
 	key, t := keys[0].Expr.Type(), offset.Type()
 	interval := t.Kind == types.YearMonthKind || t.Kind == types.DayTimeKind
 	switch {
-	case key.Numeric() && (t.Numeric() || t.Kind == types.StringKind), interval && key.Kind == t.Kind:
+	case castsOffset(key, t):
 		return b.cast(at, offset, key)
 	case key.Kind == types.DateKind && (t.Kind == types.IntKind || interval && t.To <= types.Day):
-	case (key.Kind == types.TimestampKind || key.Kind == types.TimestampNTZKind) && interval:
-	case key.Kind == types.StringKind && t.Numeric():
-		fail(at, sqlerr.FrameBoundType, "A RANGE frame with an offset cannot be ordered by a string.")
+	case (key.Kind == types.TimestampKind || key.Kind == types.TimestampNTZKind) && (interval || t.Kind == types.CalendarKind):
+	case key.Kind == types.StringKind || key.Kind == types.BooleanKind || !t.Numeric() && !interval && t.Kind != types.CalendarKind:
+		fail(at, sqlerr.FrameBoundType, "The offset of a RANGE frame must be a number or an interval, which a key of type %s can move by.", key.SQL())
 	default:
 		fail(at, sqlerr.RangeFrameType, "A RANGE frame cannot add an offset of type %s to a key of type %s.", t.SQL(), key.SQL())
 	}
@@ -269,22 +321,33 @@ func (b *binder) rangeOffset(at placed, offset expr.Expr, keys []expr.SortKey) e
 // buildWindows makes one node for the calls of each partitioning and order.
 func (k *block) buildWindows(plan logical.Plan) logical.Plan {
 	var nodes []*logical.Window
+<<<<<<< HEAD
 	level := 0
 	for _, call := range slices.SortedStableFunc(slices.Values(k.windowCalls), func(x, y *windowCall) int { return x.level - y.level }) {
 		if call.level > level {
 			level, nodes = call.level, nil
 		}
 		i := slices.IndexFunc(nodes, func(node *logical.Window) bool {
+=======
+	nodesUpTo := map[expr.ColumnID]int{}
+	for _, call := range k.windowCalls {
+		// A call that reads another must come in a later node.
+		first := 0
+		for _, column := range expr.Columns(call.inputs()...) {
+			first = max(first, nodesUpTo[column.ID])
+		}
+		i := first + slices.IndexFunc(nodes[first:], func(node *logical.Window) bool {
+>>>>>>> 6bbcfe8 (Add the remaining aggregate functions, WITHIN GROUP and nested window calls)
 			return slices.EqualFunc(node.PartitionBy, call.partitionBy, expr.Equal) &&
 				slices.EqualFunc(node.OrderBy, call.orderBy, func(x, y expr.SortKey) bool {
 					return x.Descending == y.Descending && x.NullsFirst == y.NullsFirst && expr.Equal(x.Expr, y.Expr)
 				})
 		})
-		if i < 0 {
+		if i < first {
 			i, nodes = len(nodes), append(nodes, &logical.Window{Input: plan, PartitionBy: call.partitionBy, OrderBy: call.orderBy})
 			plan = nodes[i]
 		}
-		nodes[i].Calls = append(nodes[i].Calls, call.Window)
+		nodes[i].Calls, nodesUpTo[call.Column.ID] = append(nodes[i].Calls, call.Window), i+1
 	}
 	return plan
 }
