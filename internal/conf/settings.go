@@ -29,6 +29,8 @@ type Settings struct {
 	SpillFolder string
 	// OperatorMemory, if positive, is the most that one operator holds before it spills.
 	OperatorMemory int64
+	// Delta holds the settings whose keys begin with DeltaPrefix, by the rest of their keys.
+	Delta map[string]string
 	// RecursionLevels and RecursionRows limit a recursive CTE, unless they are negative.
 	RecursionLevels, RecursionRows int64
 	Tables

@@ -39,7 +39,7 @@ func (s *Store) Settings() *Settings {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
 	settings := s.settings
-	settings.Now = time.Now()
+	settings.Now, settings.Delta = time.Now(), deltaSettings(s.values)
 	return &settings
 }
 

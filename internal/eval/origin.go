@@ -37,18 +37,18 @@ func (c *call) blame(err error) error {
 	if !ok {
 		return err
 	}
-	if _, blamed := errors.AsType[*badValue](err); blamed || c.column == nil || !slices.Contains(valueErrors, failure.Class.SQLState) {
+	if _, blamed := errors.AsType[badValue](err); blamed || c.column == nil || !slices.Contains(valueErrors, failure.Class.SQLState) {
 		return failure.At(c.Position)
 	}
 	column := c.column.expr.(*expr.Column)
-	cause := &badValue{errors.New(failure.Message), column.ID}
+	cause := badValue{errors.New(failure.Message), column.ID}
 	return failure.Class.New("%w The value comes from the column `%s`.", cause, column.Name).At(c.Position)
 }
 
 // InFile adds a file's name to an error that a value of one of its columns led to, and leaves any other.
 func InFile(err error, path string, columns []*expr.Column) error {
 	failure, _ := errors.AsType[*sqlerr.Error](err)
-	bad, ok := errors.AsType[*badValue](err)
+	bad, ok := errors.AsType[badValue](err)
 	if !ok || expr.IndexOf(columns, bad.column) < 0 {
 		return err
 	}

@@ -12,7 +12,8 @@ const (
 	Time               // nanoseconds in the operator itself, summed over workers
 	PeakMemory
 	FilesRead
-	BytesOnDisk // the size of the files that partition pruning left
+	FilesSkipped // by a table format's log
+	BytesOnDisk  // the size of the files that partition pruning left
 	BytesRead
 	RowsRead // before the scan's filters
 	RowGroupsRead
@@ -51,6 +52,7 @@ var declared = [counters]struct {
 	Time:               {"time", Nanoseconds},
 	PeakMemory:         {"peakMemory", Bytes},
 	FilesRead:          {"numFiles", Count},
+	FilesSkipped:       {"numFilesSkipped", Count},
 	BytesOnDisk:        {"filesSize", Bytes},
 	BytesRead:          {"bytesRead", Bytes},
 	RowsRead:           {"numRowsRead", Count},

@@ -101,6 +101,9 @@ func (c *command) execute(statement ast.Statement) ast.Relation {
 	case *ast.ExecuteImmediate:
 		return c.executeImmediate(statement)
 	}
+	if result := c.executeOnLog(statement); result != nil {
+		return result
+	}
 	c.change(statement)
 	return &ast.Local{}
 }
@@ -186,7 +189,9 @@ func addRow(table *ast.Local, values ...vector.Value) { table.Rows = append(tabl
 
 func (c *command) explain(statement *ast.Explain) ast.Relation {
 	var text string
-	if query := c.queryOf(statement.Statement); query == nil {
+	if change, ok := statement.Statement.(*ast.ChangeRows); ok {
+		text = must(c.explainChange(change, statement.Mode).Explain(c.ctx, statement.Mode))
+	} else if query := c.queryOf(statement.Statement); query == nil {
 		text = section("Physical Plan", "Execute "+reflect.TypeOf(statement.Statement).Elem().Name()+"Command")
 	} else if _, reads := statement.Statement.(*ast.Query); reads || statement.Mode != ast.ExplainAnalyze {
 		text = must(query.Explain(c.ctx, statement.Mode))

@@ -205,6 +205,9 @@ func (s *Session) InferSchema(ctx context.Context, read *ast.Read) (_ *ast.Read,
 	if err != nil {
 		return nil, err
 	}
+	if providerOf(table.Format()) != nil { // whose log has the schema of the day
+		return read, nil
+	}
 	inferred := *read
 	if inferred.Schema = table.Schema(); read.Format == "" {
 		inferred.Options = changed(read.Options, files.Settled(table), nil)

@@ -28,7 +28,7 @@ func NewOptions(given map[string]string) Options {
 
 // Without returns the options apart from some, which the caller deals with.
 func (o Options) Without(names ...string) Options {
-	rest := Options{maps.Clone(o.byLowerName)}
+	rest := Options{maps.Clone(o.byLowerName), o.TimeParser}
 	for _, name := range names {
 		delete(rest.byLowerName, strings.ToLower(name))
 	}
@@ -105,4 +105,15 @@ func (o Options) Refuse(format string, unsupported ...string) error {
 		}
 	}
 	return nil
+}
+
+// WithPrefix returns the options whose names, in lower case, begin with a prefix.
+func (o Options) WithPrefix(prefix string) map[string]string {
+	found := map[string]string{}
+	for name, value := range o.byLowerName {
+		if strings.HasPrefix(name, prefix) {
+			found[name] = value
+		}
+	}
+	return found
 }

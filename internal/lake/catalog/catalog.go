@@ -24,6 +24,9 @@ func (Files) Open(ctx context.Context, format string, paths []string, schema []t
 	given map[string]string, settings *conf.Settings,
 ) (source.Table, error) {
 	format, options := strings.ToLower(format), fileOptions(given, settings)
+	if isDelta(ctx, format, paths) {
+		return openDelta(ctx, paths, schema, options, settings)
+	}
 	if format != "" && readers[format] == nil {
 		return nil, unknownFormat("Reading", format, readers)
 	}

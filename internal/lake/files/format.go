@@ -59,7 +59,7 @@ type Subset struct {
 	// AddressField, unless 0, is the place in the table's schema of a BIGINT that
 	// counts each file's rows up from its FirstAddress, those masked included.
 	AddressField int
-	// ByFieldID finds stored fields by their types.FieldIDKey instead of their names.
+	// ByFieldID finds stored fields by their types.FieldIDKey instead of their names, if they have metadata.
 	ByFieldID bool
 }
 

@@ -13,7 +13,7 @@ import (
 // Columnar is a Format that finds nested fields by name, and whose files describe their rows.
 type Columnar interface {
 	// Summarize describes one file's rows, and the fields given.
-	Summarize(context.Context, *File, []types.Field) (source.Summary, error)
+	Summarize(context.Context, *File, []types.Field) (source.Digest, error)
 }
 
 // Narrow implements source.Narrowable.
@@ -32,16 +32,16 @@ func (t *table) Narrow(schema []types.Field) source.Table {
 }
 
 // Summarize implements source.Summarizer. It leaves errors to the scan.
-func (t *table) Summarize(ctx context.Context, selection source.Selection) (source.Summary, bool) {
+func (t *table) Summarize(ctx context.Context, selection source.Selection) (source.Digest, bool) {
 	format, ok := t.format.(Columnar)
 	if !ok || t.listing == nil || slices.ContainsFunc(selection.Fields, func(field int) bool { return field >= len(t.stored) && !t.IsPartition(field) }) {
-		return source.Summary{}, false
+		return source.Digest{}, false
 	}
 	summary, err := t.summarize(ctx, format, selection)
 	return summary, err == nil
 }
 
-func (t *table) summarize(ctx context.Context, format Columnar, selection source.Selection) (total source.Summary, err error) {
+func (t *table) summarize(ctx context.Context, format Columnar, selection source.Selection) (total source.Digest, err error) {
 	account := PlanningMemory("Partition pruning")
 	defer account.Close()
 	defer sqlerr.Recover(&err)
@@ -53,7 +53,7 @@ func (t *table) summarize(ctx context.Context, format Columnar, selection source
 	for i, field := range selection.Fields {
 		fields[i], total.Columns = t.schema[field], append(total.Columns, source.Extent{Exact: true})
 	}
-	summaries := make([]source.Summary, len(subset.Files))
+	summaries := make([]source.Digest, len(subset.Files))
 	err = Parallel(ctx, len(summaries), func(_, i int) (err error) {
 		summaries[i], err = format.Summarize(ctx, subset.Files[i], fields)
 		return err

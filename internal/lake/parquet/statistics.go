@@ -229,12 +229,12 @@ func magnitude(value vector.Value) float64 {
 
 // Summarize implements files.Columnar. Bounds are exact for all but floats, which
 // leave out NaN, and strings, which writers may cut short.
-func (f *fileFormat) Summarize(ctx context.Context, file *files.File, fields []types.Field) (source.Summary, error) {
+func (f *fileFormat) Summarize(ctx context.Context, file *files.File, fields []types.Field) (source.Digest, error) {
 	contents, err := Inspect(ctx, file)
 	if err != nil {
-		return source.Summary{}, err
+		return source.Digest{}, err
 	}
-	summary := source.Summary{Rows: contents.Rows()}
+	summary := source.Digest{Rows: contents.Rows()}
 	for _, field := range fields {
 		known := Extent{Nulls: -1}
 		if slices.ContainsFunc(contents.meta.Root.Children, func(child *footer.Node) bool { return child.Name == field.Name }) {

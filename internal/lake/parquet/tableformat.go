@@ -70,7 +70,7 @@ func (r *reader) masked(window chunk.Rows) chunk.Rows {
 
 // bindStored finds a field of the subset in a file.
 func bindStored(meta *metadata, subset *files.Subset, field int, caseSensitive bool) (*chunk.Binding, error) {
-	if !subset.ByFieldID {
+	if !subset.ByFieldID || subset.Stored[field].Metadata == "" {
 		return chunk.Bind(meta.Root, subset.Stored[field], caseSensitive)
 	}
 	if !slices.ContainsFunc(meta.Root.Children, func(child *footer.Node) bool { return child.ID != 0 }) {

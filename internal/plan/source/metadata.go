@@ -16,11 +16,11 @@ type Narrowable interface {
 // Summarizer is a Table whose metadata may be enough to answer an aggregate.
 type Summarizer interface {
 	// Summarize describes what the selection's partition filters leave, if it can.
-	Summarize(context.Context, Selection) (Summary, bool)
+	Summarize(context.Context, Selection) (Digest, bool)
 }
 
-// Summary is facts about some rows. Unlike Statistics, answers depend on them.
-type Summary struct {
+// Digest is facts about some rows. Unlike Statistics, answers depend on them.
+type Digest struct {
 	Rows int64
 	// Columns follow Selection.Columns.
 	Columns []Extent

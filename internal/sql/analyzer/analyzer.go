@@ -113,6 +113,10 @@ type analyzer struct {
 	// views are those being analysed, outermost first.
 	views  []*Entity
 	opened map[*ast.Read]source.Table
+	// changed is where a RowChange leaves what it has resolved.
+	changed *logical.Change
+	// storesLoosely allows, as Delta does, any cast into a column, and structs that lack fields.
+	storesLoosely bool
 	// step is the DataFrame operation being analysed, if any.
 	step *step
 	// hidden holds the columns that some step has hidden.

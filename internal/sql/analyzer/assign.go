@@ -196,6 +196,7 @@ func (a *analyzer) checkStored(at placed, table, path string, from, to types.Typ
 		for i, part := range to.Fields {
 			a.checkStored(at, table, path+"."+part.Name, from.Fields[i].Type, part.Type)
 		}
+	case a.storesLoosely && a.settings.Assignment != conf.StrictAssignment:
 	case a.settings.Assignment != conf.LegacyAssignment && !allowed(from, to):
 		fail(at, sqlerr.CannotSafelyCast, "%s of %s is %s, which cannot safely hold %s. Add a CAST.", quoteName(path), table, to.SQL(), from.SQL())
 	}
@@ -225,14 +226,19 @@ func (a *analyzer) reordered(r *ast.Assign, value ast.Expr, from, to types.Type,
 		return call("transform_values", call("transform_keys", value, lambda(0)), lambda(1))
 	}
 	var args []ast.Expr
+	missing := 0
 	for _, wanted := range to.Fields {
 		i := slices.IndexFunc(from.Fields, func(f types.Field) bool { return a.sameName(f.Name, wanted.Name) })
+		if i < 0 && a.storesLoosely {
+			args, missing = append(args, text(wanted.Name), &ast.Literal{Type: wanted.Type.WithoutLengths()}), missing+1
+			continue
+		}
 		if i < 0 {
 			fail(r, sqlerr.NoDataForColumn, "The query has nothing for the field %s in %s.", quoteName(wanted.Name), r.Table)
 		}
 		args = append(args, text(wanted.Name), a.reordered(r, &ast.Extract{Value: value, Key: text(from.Fields[i].Name)}, from.Fields[i].Type, wanted.Type, depth))
 	}
-	if len(from.Fields) > len(to.Fields) {
+	if len(from.Fields) > len(to.Fields)-missing {
 		fail(r, sqlerr.ExtraFields, "%s has no place for all the fields of %s.", r.Table, from.SQL())
 	}
 	return &ast.Case{When: []ast.Expr{call("isnotnull", value)}, Then: []ast.Expr{call("named_struct", args...)}}

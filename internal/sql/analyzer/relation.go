@@ -27,6 +27,10 @@ func (a *analyzer) dispatch(node ast.Relation, s surroundings) *relation {
 		return a.scanOf(r, a.open(r))
 	case *ast.Assign:
 		return a.assign(r, s)
+	case *ast.TimeTravel:
+		return a.timeTravel(r, s)
+	case *ast.RowChange:
+		return a.rowChange(r, s)
 	case *ast.Source:
 		return a.scanOf(r, r.Table)
 	case *ast.Local:

@@ -132,6 +132,8 @@ func (a *analyzer) tableFunction(r *ast.TableFunction, input *relation, s surrou
 		return b.pythonTable(r, python, false)
 	case isGenerator(r.Name) || strings.TrimSuffix(functionName(call), "_outer") == "variant_explode":
 		return b.generate(call, false, nil)
+	case strings.TrimSuffix(functionName(call), "_by_path") == "table_changes":
+		return b.tableChanges(call)
 	case strings.EqualFold(r.Name, "range"):
 		return b.rangeTable(call)
 	case strings.EqualFold(r.Name, "sql_keywords"):

@@ -29,8 +29,6 @@ type windowCall struct {
 	partitionBy []expr.Expr
 	orderBy     []expr.SortKey
 	at          placed
-	// level is how deeply other window calls nest in this one. They are computed first.
-	level int
 }
 
 func (w *windowCall) inputs() []expr.Expr {
@@ -56,9 +54,6 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 	if b.clause == whereClause || b.clause == havingClause {
 		fail(call, sqlerr.WindowInCondition, "%s cannot use a window function; QUALIFY can.", b.clause)
 	}
-<<<<<<< HEAD
-	if b.block == nil || b.inAggregate || b.clause != selectClause && b.clause != qualifyClause {
-=======
 	if b.inFilter {
 		fail(call, sqlerr.FilterHasWindow, "The FILTER of an aggregate function cannot use a window function.")
 	}
@@ -66,10 +61,9 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 		fail(call, sqlerr.WindowInAggregate, "An aggregate function cannot use a window function; compute that in a subquery.")
 	}
 	if b.block == nil || b.clause != selectClause && b.clause != qualifyClause {
->>>>>>> 6bbcfe8 (Add the remaining aggregate functions, WITHIN GROUP and nested window calls)
 		b.failMisplaced(call)
 	}
-	inner, earlier := *b, len(b.block.windowCalls)
+	inner := *b
 	inner.inWindow = true
 	spec := b.namedWindow(call.Over)
 	w := &windowCall{partitionBy: inner.bindAll(spec.PartitionBy), at: call}
@@ -96,9 +90,6 @@ func (b *binder) windowCall(call *ast.Call, name string) expr.Expr {
 	b.rejectVariables(call, w.inputs())
 	w.Column.Name = b.spellCall(call, b.asResolved(spec, w.orderBy))
 	b.spelled[call] = w.Column.Name
-	for _, nested := range b.block.windowCalls[earlier:] {
-		w.level = max(w.level, nested.level+1)
-	}
 	b.block.windowCalls = append(b.block.windowCalls, w)
 	b.block.roles[w.Column.ID] = windowRole
 	return w.Column
@@ -321,14 +312,6 @@ func (b *binder) rangeOffset(at placed, offset expr.Expr, keys []expr.SortKey) e
 // buildWindows makes one node for the calls of each partitioning and order.
 func (k *block) buildWindows(plan logical.Plan) logical.Plan {
 	var nodes []*logical.Window
-<<<<<<< HEAD
-	level := 0
-	for _, call := range slices.SortedStableFunc(slices.Values(k.windowCalls), func(x, y *windowCall) int { return x.level - y.level }) {
-		if call.level > level {
-			level, nodes = call.level, nil
-		}
-		i := slices.IndexFunc(nodes, func(node *logical.Window) bool {
-=======
 	nodesUpTo := map[expr.ColumnID]int{}
 	for _, call := range k.windowCalls {
 		// A call that reads another must come in a later node.
@@ -337,7 +320,6 @@ func (k *block) buildWindows(plan logical.Plan) logical.Plan {
 			first = max(first, nodesUpTo[column.ID])
 		}
 		i := first + slices.IndexFunc(nodes[first:], func(node *logical.Window) bool {
->>>>>>> 6bbcfe8 (Add the remaining aggregate functions, WITHIN GROUP and nested window calls)
 			return slices.EqualFunc(node.PartitionBy, call.partitionBy, expr.Equal) &&
 				slices.EqualFunc(node.OrderBy, call.orderBy, func(x, y expr.SortKey) bool {
 					return x.Descending == y.Descending && x.NullsFirst == y.NullsFirst && expr.Equal(x.Expr, y.Expr)

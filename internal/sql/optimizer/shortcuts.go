@@ -116,7 +116,7 @@ func summarizable(call expr.Aggregate) bool {
 		slices.Contains([]string{"count", "min", "max"}, call.Function.Name) && len(call.Args) == 1 && isColumn(call.Args[0]))
 }
 
-func summarized(call expr.Aggregate, scan *logical.Scan, summary source.Summary) (value vector.Value, argument string, known bool) {
+func summarized(call expr.Aggregate, scan *logical.Scan, summary source.Digest) (value vector.Value, argument string, known bool) {
 	if countsRows(call) {
 		return summary.Rows, "*", true
 	}

@@ -113,10 +113,7 @@ func (p *parser) tablePrimary() (table ast.Relation, lateral bool) {
 			table = &ast.TableFunction{Node: node, Name: strings.Join(name, "."), Args: enclosedOrEmpty(p, p.tableFunctionArgument)}
 			break
 		}
-		if p.at("FOR") && p.ahead(2).key == "AS" || p.at("VERSION", "AS", "OF") || p.at("TIMESTAMP", "AS", "OF") {
-			p.refuse("Time travel")
-		}
-		table = p.sampled(&ast.Table{Node: node, Name: name})
+		table = p.sampled(p.timeTravel(&ast.Table{Node: node, Name: name}))
 	}
 	if lateral && !mayBeLateral {
 		failAt(node.Position, sqlerr.LateralWithoutSubquery, "LATERAL goes before a subquery or a table function.")

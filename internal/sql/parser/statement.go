@@ -24,6 +24,9 @@ func (p *parser) statement() ast.Statement {
 	defer p.restore(p.descend())
 	start := p.next
 	word := p.peek().key
+	if p.atRowChange() {
+		return p.rowChange()
+	}
 	if p.atInsert() {
 		return p.insertStatement()
 	}
@@ -44,6 +47,9 @@ func (p *parser) statement() ast.Statement {
 
 // command parses what follows a statement's first word, or returns nil for one that is not supported.
 func (p *parser) command(word string) ast.Statement {
+	if statement := p.upkeep(word); statement != nil {
+		return statement
+	}
 	switch word {
 	case "EXPLAIN":
 		mode := explainModes[p.acceptAny("FORMATTED", "EXTENDED", "ANALYZE", "COST", "CODEGEN")]
