@@ -38,11 +38,11 @@ func (s *server) AnalyzePlan(ctx context.Context, r *pb.AnalyzePlanRequest) (*pb
 		response.Result = &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: &pb.AnalyzePlanResponse_SparkVersion{Version: sparkVersion}}
 		return response, nil
 	case *pb.AnalyzePlanRequest_DdlParse:
-		t, err := parser.ParseTypeText(question.DdlParse.GetDdlString())
+		t, err := parser.OptionsOf(c.session.Conf.Settings()).ParseTypeText(question.DdlParse.GetDdlString())
 		response.Result = &pb.AnalyzePlanResponse_DdlParse{DdlParse: &pb.AnalyzePlanResponse_DDLParse{Parsed: translate.DataType(t)}}
 		return response, err
 	case *pb.AnalyzePlanRequest_JsonToDdl:
-		t, err := parser.ParseTypeText(question.JsonToDdl.GetJsonString())
+		t, err := parser.OptionsOf(c.session.Conf.Settings()).ParseTypeText(question.JsonToDdl.GetJsonString())
 		columns := make([]string, len(t.Fields))
 		for i, field := range t.Fields {
 			columns[i] = field.DDL()

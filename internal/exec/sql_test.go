@@ -82,7 +82,7 @@ func TestRunningOutOfMemoryFailsOnlyTheQuery(t *testing.T) {
 	arbiter := memory.NewArbiter(8 << 20)
 	s := session.NewEngine(arbiter, 4).NewSession()
 	for sql, want := range map[string]error{
-		"SELECT size(collect_list(id)) FROM range(10000000)":   sqlerr.OutOfMemory,
+		"SELECT hash(collect_list(id)) FROM range(10000000)":   sqlerr.OutOfMemory,
 		"SELECT sum(id) FROM range(10000000) GROUP BY id % 10": nil,
 	} {
 		query, err := s.SQL(t.Context(), sql, session.Parameters{})

@@ -23,6 +23,9 @@ func TestStaysCloseToPackageMath(t *testing.T) {
 				x = special[i]
 			}
 			got, want := functions[0](x), functions[1](x)
+			if math.IsInf(want, 0) && math.Abs(got) > 1e307 {
+				continue // package math overflows a little early
+			}
 			if math.Float64bits(got) != math.Float64bits(want) && !(math.IsNaN(got) && math.IsNaN(want)) && !(math.Abs(got/want-1) < 1e-11) {
 				t.Fatalf("%s(%v) = %v, want about %v", name, x, got, want)
 			}

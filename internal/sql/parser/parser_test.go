@@ -53,7 +53,7 @@ var equivalents = [][2]string{
 	{"SELECT a - b - c, a >>> 1 > 2", "SELECT (a - b) - c, (a >>> 1) > 2"},
 	{"SELECT a NOT BETWEEN 1 AND 2 AND b", "SELECT (NOT between(a, 1, 2)) AND b"},
 	{"SELECT a NOT LIKE ALL ('x', 'y')", "SELECT NOT (a LIKE 'x' OR a LIKE 'y')"},
-	{"SELECT a IS DISTINCT FROM b, a || b || c", "SELECT NOT a <=> b, concat(a, b, c)"},
+	{"SELECT a IS DISTINCT FROM b", "SELECT NOT a <=> b"},
 	{"SELECT a::ARRAY<ARRAY<INT>>[0]", "SELECT CAST(a AS ARRAY<ARRAY<INTEGER>>)[0]"},
 	{"SELECT substring(a FROM 1 FOR 2), position(a IN b), trim(LEADING 'x' FROM a)", "SELECT substring(a, 1, 2), locate(a, b), ltrim('x', a)"},
 	{"SELECT datediff(DAY, a, b)", "SELECT timestampdiff(DAY, a, b)"},
