@@ -16,6 +16,8 @@ linters:
   exclusions:
     generated: lax
   settings:
+    staticcheck:
+      checks: [all, -QF1001, -QF1008, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # a negated comparison is also true of NaN
     revive:
       rules:
         - name: context-as-argument
@@ -39,7 +41,7 @@ linters:
           files: ["**/internal/{exec,sql,lake,eval,plan,function,text,column,conf,metrics,sqlerr}/**", "!$test"]
           deny: [{pkg: github.com/carbidesql/carbide/internal/insight}]
         exec:
-          files: ["**/internal/{sql,lake,eval,plan,function,text,column,conf,metrics,sqlerr}/**", "!$test"]
+          files: ["**/internal/{sql,lake,eval,plan,function,text,column,conf,metrics,sqlerr}/**", "!$test", "!**/plantest/**"]
           deny: [{pkg: github.com/carbidesql/carbide/internal/exec}]
         sql:
           files: ["**/internal/{lake,eval,plan,function,text,column,conf,metrics,sqlerr}/**", "!$test"]

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"os"
 	"os/user"
-
-	"github.com/carbidesql/carbide/internal/column/types"
 )
 
 // Expressions are the settings that change what types and built-in functions
@@ -47,14 +45,6 @@ const (
 	Base64Style
 	HexStyle
 )
-
-// TimestampType returns the type that TIMESTAMP stands for.
-func (s Syntax) TimestampType() types.Type {
-	if s.WallClockTimestamps {
-		return types.TimestampNTZ
-	}
-	return types.Timestamp
-}
 
 func expressionSettings() []Setting {
 	return []Setting{

@@ -66,8 +66,14 @@ func selfSigned(t *testing.T) (*tls.Certificate, *x509.CertPool) {
 func TestOnlyTheTokenOverTLSGetsIn(t *testing.T) {
 	certificate, roots := selfSigned(t)
 	listener, served := bufconn.Listen(1<<16), make(chan error)
-	go func() { served <- Serve(t.Context(), listener, sessiontest.New(t).Session, Access{testToken, certificate}) }()
-	t.Cleanup(func() { <-served })
+	go func() {
+		served <- Serve(t.Context(), listener, sessiontest.New(t).Session, Access{testToken, certificate})
+	}()
+	t.Cleanup(func() {
+		if err := <-served; err != nil {
+			t.Error(err)
+		}
+	})
 	secure := credentials.NewTLS(&tls.Config{RootCAs: roots})
 	for _, c := range []struct {
 		transport credentials.TransportCredentials

@@ -220,7 +220,7 @@ func (r *run) union(op *pipeline.Operator, node *physical.Union) (pipeline.Strea
 	branches := make([]pipeline.Stream, len(node.Branches))
 	for i, branch := range node.Branches {
 		var err error
-		if branches[i], err = r.extend(op, branch, pipeline.PassOn); err != nil {
+		if branches[i], err = r.extend(op, branch, pipeline.Branch()); err != nil {
 			return pipeline.Stream{}, err
 		}
 	}

@@ -37,9 +37,9 @@ func (r *run) scan(op *pipeline.Operator, node *physical.Scan) pipeline.Stream {
 				if !inFiles {
 					return reader.Read(w.Context, split, next)
 				}
-				p := &w.Partition
-				p.File, p.Start, p.Length = files.Origin(split)
-				return eval.InFile(reader.Read(w.Context, split, next), p.File, node.Selection.Columns)
+				path, start, length := files.Origin(split)
+				w.EnterFile(path, start, length)
+				return eval.InFile(reader.Read(w.Context, split, next), path, node.Selection.Columns)
 			}, err
 		},
 	})

@@ -14,7 +14,7 @@ func filter(op *pipeline.Operator, node *physical.Filter) pipeline.Step {
 		if err != nil {
 			return nil, err
 		}
-		predicate.Follow(&w.Partition)
+		predicate.Follow(w.Partition())
 		picker := pipeline.NewPicker(op.Memory, node.Input.Output(), node.Columns)
 		return func(in *vector.Batch) error {
 			rows, err := predicate.Select(in)
@@ -34,7 +34,7 @@ func project(op *pipeline.Operator, input physical.Plan, lists ...[]expr.Expr) p
 			if projections[i], err = eval.NewProjection(op.Memory, input.Output(), exprs); err != nil {
 				return nil, err
 			}
-			projections[i].Follow(&w.Partition)
+			projections[i].Follow(w.Partition())
 		}
 		return func(in *vector.Batch) error {
 			for _, projection := range projections {

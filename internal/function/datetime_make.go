@@ -158,7 +158,7 @@ func defineConstructors() {
 				if len(r.Args) <= 3 {
 					return makingTimestamp(types.Timestamp, try, 1)(r)
 				}
-				return makingTimestamp(r.Settings.TimestampType(), try, 1)(r)
+				return makingTimestamp(types.TimestampOf(r.Settings.WallClockTimestamps), try, 1)(r)
 			},
 			Example{prefix + "make_timestamp(2014, 12, 28, 6, 30, 45.887, 'CET')", "2014-12-28 05:30:45.887"},
 			Example{prefix + "make_timestamp(DATE '2014-12-28', TIME '06:30:45')", "2014-12-28 06:30:45"})

@@ -86,7 +86,9 @@ func compilePattern(settings *conf.Settings, result types.Type, source string, p
 }
 
 func parsingToTimestamp(try bool) binder {
-	return func(r *Request) (*Scalar, error) { return parsingTo(r.Settings.TimestampType(), try)(r) }
+	return func(r *Request) (*Scalar, error) {
+		return parsingTo(types.TimestampOf(r.Settings.WallClockTimestamps), try)(r)
+	}
 }
 
 // onlyOldParserReads is for the policy that wants to hear of text whose meaning has changed since Spark 2.

@@ -83,7 +83,8 @@ type usage struct {
 func (u *usage) temporary() map[string]*object {
 	views := map[string]*object{}
 	for _, o := range u.objects {
-		if o.lifetime != ast.Permanent {
+		// A view is used before those inside it, which may be earlier ones of its name.
+		if o.lifetime != ast.Permanent && views[o.identity()] == nil {
 			views[o.identity()] = o
 		}
 	}

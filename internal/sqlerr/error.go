@@ -97,7 +97,7 @@ func Amend(err error, sentence string) error {
 	return &amended
 }
 
-// Recover, when deferred, turns a panic into *err so that it fails one query
+// Recover is deferred to turn a panic into *err so that it fails one query
 // and not the process. Running out of the memory budget arrives this way.
 func Recover(err *error) {
 	switch cause := recover().(type) {

@@ -214,7 +214,8 @@ func (c *jsonCursor) value(write bool) {
 var jsonWords = append([]string{"true", "false", "null"}, NonFiniteWords...)
 
 func (c *jsonCursor) scalar(write bool) {
-	start, whole := c.rest, true
+	var whole bool
+	start := c.rest
 	if len(start) > 0 && !isDigit(start[0]) && (len(start) < 2 || !isDigit(start[1])) {
 		word := slices.IndexFunc(jsonWords, func(word string) bool { return strings.HasPrefix(Borrow(start), word) })
 		if whole = word < 3; word < 0 || !whole && !c.NonFinite {

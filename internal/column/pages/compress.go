@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/klauspost/compress/huff0"
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 )
@@ -13,7 +13,7 @@ type codec uint8
 
 const (
 	stored codec = iota
-	// matches suits text and numbers that repeat. It is S2.
+	// matches suits text and numbers that repeat. It is MinLZ.
 	matches
 	// symbols suits identifiers, digits and narrow codes, which repeat nothing
 	// but use few byte values. It is Huffman blocks, each after its stored size.
@@ -40,7 +40,7 @@ type choice struct {
 }
 
 func (c *compressor) compress(column int, raw []byte) (codec, []byte) {
-	if len(raw) < leastCompressed || s2.MaxEncodedLen(len(raw)) < 0 {
+	if len(raw) < leastCompressed || minlz.MaxEncodedLen(len(raw)) < 0 {
 		return stored, raw
 	}
 	for len(c.choices) <= column {
@@ -68,9 +68,9 @@ func (c *compressor) apply(with codec, raw []byte) []byte {
 	if with == stored {
 		return nil
 	}
-	c.buffer = c.account.Reuse(c.buffer, s2.MaxEncodedLen(len(raw))+len(raw)/symbolBlock*4+4)
+	c.buffer = c.account.Reuse(c.buffer, minlz.MaxEncodedLen(len(raw))+len(raw)/symbolBlock*4+4)
 	if with == matches {
-		return s2.Encode(c.buffer, raw)
+		return minlz.TryEncode(c.buffer, raw, minlz.LevelFastest)
 	}
 	if c.huffman == nil {
 		c.huffman = &huff0.Scratch{Reuse: huff0.ReusePolicyNone}
@@ -103,7 +103,7 @@ func (d *decompressor) decompress(with codec, raw, in []byte) (err error) {
 	case stored:
 		copy(raw, in)
 	case matches:
-		_, err = s2.Decode(raw, in)
+		_, err = minlz.Decode(raw, in)
 	case symbols:
 		for len(raw) > 0 && err == nil {
 			size, length := symbolBlockSize(len(raw)), binary.LittleEndian.Uint32(in)

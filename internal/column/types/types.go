@@ -107,6 +107,14 @@ func Map(key, value Type, valueContainsNull bool) Type {
 // Struct returns STRUCT<fields>.
 func Struct(fields ...Field) Type { return Type{Kind: StructKind, Fields: fields} }
 
+// TimestampOf returns TIMESTAMP_NTZ if wallClock, and else TIMESTAMP.
+func TimestampOf(wallClock bool) Type {
+	if wallClock {
+		return TimestampNTZ
+	}
+	return Timestamp
+}
+
 // Element returns the type of an array's elements.
 func (t Type) Element() Type { return t.Fields[0].Type }
 

@@ -55,7 +55,8 @@ func (o *Operator) Drain[S Sink](input Stream, newSink func(*Worker) (S, error))
 			workers[i].Context, workers[i].firstPartition = ctx, firstPartition
 			return p.work(workers[i], o, sinks[i], func() (int, bool) {
 				morsel := int(taken.Add(1)) - 1
-				workers[i].Morsel, workers[i].Partition = first+morsel, function.Partition{Number: firstPartition + morsel}
+				workers[i].Morsel = first + morsel
+				workers[i].enterPartition(morsel)
 				return morsel, morsel < morsels
 			})
 		})
@@ -77,6 +78,7 @@ func (p pipeline) start() (int, error) {
 func (p pipeline) work(w *Worker, last *Operator, sink Sink, nextMorsel func() (int, bool)) error {
 	w.switchTo(p.owner.Metrics)
 	defer w.switchTo(nil)
+	w.views = []partitionView{{Partition: &function.Partition{}}}
 	read, err := p.open(w, last, sink)
 	if err != nil {
 		return err

@@ -13,11 +13,10 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec/spill"
-	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/metrics"
 )
 
-// ErrEnough, returned by a sink, ends a Drain early and without error.
+// ErrEnough is how a sink ends a Drain early and without error.
 var ErrEnough = errors.New("pipeline: no more rows are wanted")
 
 const leastSpill = 1 << 20
@@ -83,9 +82,10 @@ type Worker struct {
 	// Morsel is the one being pushed, counted through the whole stream. A
 	// worker's morsels ascend, and in their order they give the stream's order.
 	Morsel int
-	// Partition is what expressions know of the morsel. Morsels that Coalesce joins stay partitions of their own.
-	Partition      function.Partition
+	// firstPartition is the number of partitions in the stream's earlier pipelines.
 	firstPartition int
+	// views are of the current partition, from the end of the stream back to its source.
+	views []partitionView
 	// Context ends when the query is cancelled or another worker fails.
 	Context context.Context
 

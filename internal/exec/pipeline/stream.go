@@ -158,7 +158,7 @@ func (p pipeline) coalesced() pipeline {
 			read, err := source.Open(w, next)
 			return func(morsel int) error {
 				for part := morsel * fine / coarse; part < (morsel+1)*fine/coarse; part++ {
-					w.Partition.Number = w.firstPartition + part
+					w.enterPartition(part)
 					if err := read(part); err != nil {
 						return err
 					}

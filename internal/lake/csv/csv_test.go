@@ -153,7 +153,7 @@ func TestGuess(t *testing.T) {
 	for text, cause := range (options{
 		"Sales\na,b\n1,2\n3,4": "title", "Sales,,\na,b,c\n1,2,3": "title", "a,b\n1,2\n3,4\n5": "the line `5` has 1",
 		"a,b;c\n1,2;3": "separator is unclear", "a,b\n1,2\n3,4\n5,\"x\ny": "not closed", "a,b\n1,caf\xe9": "not UTF-8",
-		"a,b\n1,2\na,b\n3,4": "header appears again",
+		"a,b\n1,2\na,b\n3,4":      "header appears again",
 		"a,b\n,kg\nx,1\ny,2\nz,3": "belong to the header", "a,b\nx,1\ny,2\nTotal,3": "a total of the others",
 	}) {
 		_, err := guess(t, options{"a": text})

@@ -1,9 +1,9 @@
 package files
 
 import (
-	"path/filepath"
-	"net/url"
 	"fmt"
+	"net/url"
+	"path/filepath"
 
 	"github.com/zeebo/xxh3"
 )

@@ -110,7 +110,7 @@ func failingConstant(plan logical.Plan) (failure error) {
 	var check func(expr.Expr) bool
 	check = func(e expr.Expr) bool {
 		call, ok := e.(*expr.Call)
-		if ok && call.Function.MayFail && call.Type().Kind != types.NullKind && !call.Function.Nondeterministic && all(call.Args, isLiteral) {
+		if ok && call.Function.MayFail && call.Function.Python == nil && call.Type().Kind != types.NullKind && !call.Function.Nondeterministic && all(call.Args, isLiteral) {
 			_, failure = eval.Constant(e) // raise_error, whose type is VOID, waits for a row
 		}
 		return failure != nil || ok && slices.ContainsFunc(call.Args, check)

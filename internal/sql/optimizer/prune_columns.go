@@ -37,7 +37,8 @@ func prune(plan logical.Plan, needed logical.ColumnSet) logical.Plan {
 		plan, passedOn = &logical.Expand{Input: x.Input, Columns: pick(x.Columns, x.Columns, needed), Lists: pickEach(x.Lists, x.Columns, needed)}, nil
 	case *logical.Aggregate:
 		calls, _ := partition(x.Calls, func(call expr.Aggregate) bool { return needed[call.Column.ID] })
-		if len(x.Keys)+len(calls) == 0 {
+		// One that was written without calls still reads its input, for the errors there.
+		if len(x.Keys)+len(calls) == 0 && len(x.Calls) > 0 {
 			return &logical.Values{Rows: [][]expr.Expr{{}}}
 		}
 		plan, passedOn = &logical.Aggregate{Input: x.Input, Keys: x.Keys, Calls: calls}, nil

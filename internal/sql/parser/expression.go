@@ -29,6 +29,8 @@ func (p *parser) atClause() bool {
 		return following == "("
 	case "UNPIVOT":
 		return following == "(" || p.ahead(2).key == "NULLS"
+	case "INSERT":
+		return following == "INTO" || following == "OVERWRITE"
 	case "WINDOW":
 		return p.ahead(2).key == "AS" || following == "IDENTIFIER"
 	default:

@@ -123,7 +123,7 @@ func (p *parser) tablePrimary() (table ast.Relation, lateral bool) {
 
 func (p *parser) atTableAlias() bool {
 	key := p.peek().key
-	return p.atAlias() && !joinWords[key] && key != "ON" && key != "USING" && !p.at("INSERT", "INTO") && !p.at("INSERT", "OVERWRITE")
+	return p.atAlias() && !joinWords[key] && key != "ON" && key != "USING"
 }
 
 func (p *parser) aliased(table ast.Relation) ast.Relation {

@@ -103,7 +103,7 @@ func (p *parser) typedLiteral() ast.Expr {
 		return &ast.Literal{Node: node, Value: clock * 1000, Type: types.Time}
 	case "DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ":
 		if moment, _ := text.ParseMoment([]byte(written)); name == "TIMESTAMP" && moment.Zone == nil && !moment.TimeOnly {
-			return &ast.TypedLiteral{Node: node, Type: p.options.TimestampType(), Text: written}
+			return &ast.TypedLiteral{Node: node, Type: types.TimestampOf(p.options.WallClockTimestamps), Text: written}
 		}
 		return &ast.TypedLiteral{Node: node, Type: plainTypes[name], Text: written}
 	case "X":

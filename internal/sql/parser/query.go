@@ -52,7 +52,7 @@ func (p *parser) fingerprint(start int) string {
 		if known, ok := p.fingerprints[i]; ok {
 			text, i = known, t.partner
 		}
-		fmt.Fprintln(digest, len(text), t.parameter, text)
+		_, _ = fmt.Fprintln(digest, len(text), t.parameter, text)
 	}
 	p.fingerprints[start] = string(digest.Sum(nil))
 	return p.fingerprints[start]

@@ -68,7 +68,7 @@ func (p *parser) dataType() types.Type {
 			return types.TimestampNTZ
 		}
 		if !p.at("(") {
-			return p.options.TimestampType()
+			return types.TimestampOf(p.options.WallClockTimestamps)
 		}
 	case "TIME":
 		failAt(t.position, sqlerr.UnsupportedTimeType, "As in Spark 4.1, the type TIME is for literals only.")

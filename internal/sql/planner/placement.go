@@ -25,12 +25,12 @@ func (p *planner) repartition(x *logical.Repartition, needed logical.ColumnSet) 
 		}
 	}
 	count := &expr.Literal{Value: int32(result.Count), DataType: types.Int}
-	switch {
-	case x.Method == logical.Coalesce:
+	switch x.Method {
+	case logical.Coalesce:
 		result.Columns = input.Output()
-	case x.Method == logical.ByHash:
+	case logical.ByHash:
 		result.Partition = p.call("pmod", p.call("hash", logical.Expressions(x)...), count)
-	case x.Method == logical.ByRange:
+	case logical.ByRange:
 		// Exact ranks take the place of Spark's sample, and keep equal keys together.
 		rank := expr.NewColumn("rank", types.Double, false)
 		result.Input = &physical.Window{

@@ -44,7 +44,7 @@ func Compile(source string) (*Regexp, error) {
 	}
 	re := &Regexp{source: source, groups: t.groups, names: t.names, endSensitive: t.endSensitive, wordSensitive: t.wordSensitive}
 	if tree, err := syntax.Parse(string(t.out), syntax.Perl); err == nil && !t.needsBacktracking && !repeatsEmpty(tree) {
-		if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 {
+		if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 && !slices.Contains(tree.Rune, utf8.RuneError) {
 			re.literal = string(tree.Rune)
 		}
 		re.mayBeEmpty = mayBeEmpty(tree)

@@ -248,7 +248,7 @@ func ParseActions(contents []byte) ([]Action, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(contents), lenient)
 	for {
 		actions = append(actions, Action{})
-		if err := json.UnmarshalDecode(decoder, &actions[len(actions)-1]); err == io.EOF { //nolint:errorlint // a wrapped one is a line cut short
+		if err := json.UnmarshalDecode(decoder, &actions[len(actions)-1]); err == io.EOF { // a wrapped one is a line cut short
 			return actions[:len(actions)-1], nil
 		} else if err != nil {
 			return nil, err

@@ -146,7 +146,7 @@ func (c *cursor) openPage() (body, error) {
 
 func (c *cursor) loadDictionary() error {
 	header := c.dictionaryPage.Dictionary
-	if header.Values < 0 || header.Encoding != format.Plain && header.Encoding != format.PlainDictionary {
+	if header.Values < 0 || header.Encoding != format.Plain && header.Encoding != format.PlainDictionary { //nolint:staticcheck // old writers use it
 		return fmt.Errorf("a dictionary claims %d values in the encoding %s", header.Values, header.Encoding)
 	}
 	if err := c.readDictionary(&c.dictionaryBuffer); err != nil {

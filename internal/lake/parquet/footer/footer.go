@@ -138,7 +138,7 @@ func (c *Chunk) DataPages() (coded, all int64) {
 
 // IsCoded reports whether a data page of this encoding holds dictionary codes.
 func IsCoded(encoding format.Encoding) bool {
-	return encoding == format.RLEDictionary || encoding == format.PlainDictionary
+	return encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // old writers use it
 }
 
 // Bounds returns the chunk's least and greatest values in plain encoding, or
