@@ -22,7 +22,7 @@ def python_udf(spark: SparkSession, scale: float) -> Any:
 
 def to_pandas(spark: SparkSession, scale: float) -> Any:
     columns = ["id", "id * 0.5D AS half", "concat('key-', id % 1000) AS key", "timestamp_seconds(id) AS at"]
-    frame = spark.range(int(5_000_000 * scale)).selectExpr(*columns).toPandas()
+    frame: Any = spark.range(int(5_000_000 * scale)).selectExpr(*columns).toPandas()
     return frame.shape, frame.iloc[-1].to_list()
 
 

@@ -46,7 +46,7 @@ def test_the_builder_takes_jvm_options_but_none_that_would_be_ignored(spark, rem
     tuned = SparkSession.builder.remote(remote).config("spark.driver.memory", "2g").create()
     assert tuned.conf.get("spark.driver.memory") == "2g"
     tuned.stop()
-    with pytest.raises(errors.UnsupportedOperationException, match="legacy.oldHabit"):
+    with pytest.raises(errors.UnsupportedOperationException, match=r"legacy\.oldHabit"):
         SparkSession.builder.remote(remote).config("spark.sql.legacy.oldHabit", "true").create()
 
 

@@ -49,7 +49,8 @@ class Events:
             pq.write_table(pa.table(table), self.files[-1], **options)
         spark.read.parquet(str(folder)).createOrReplaceTempView("events")
         spark.sql("""CREATE OR REPLACE TEMP VIEW watch AS SELECT * FROM VALUES
-            (DATE '2024-01-15', '5003', 5003L, 'eu'), (DATE '2025-01-17', '15001', 15001L, 'us') t(day, ref, id, region)""")
+            (DATE '2024-01-15', '5003', 5003L, 'eu'), (DATE '2025-01-17', '15001', 15001L, 'us')
+            t(day, ref, id, region)""")
 
     def keep_only(self, *numbers: int) -> None:
         for number, path in enumerate(self.files):

@@ -61,6 +61,10 @@ func runDemo(ctx context.Context, s *session.Session, lake string, out io.Writer
 	if err != nil {
 		return err
 	}
+	plan, err := query.Explain(ctx, ast.ExplainFormatted)
+	if err != nil {
+		return err
+	}
 	table, formatter := render.NewTable(query.Schema()), render.NewFormatter(query.Settings().TimeZone)
 	profile, err := query.Run(ctx, func(batch *vector.Batch) error {
 		for row := range batch.Len {
@@ -72,10 +76,6 @@ func runDemo(ctx context.Context, s *session.Session, lake string, out io.Writer
 		return err
 	}
 	elapsed := time.Since(start)
-	plan, err := query.Explain(ctx, ast.ExplainFormatted)
-	if err != nil {
-		return err
-	}
 
 	var filesRead, bytesRead int64
 	for _, counters := range profile.Metrics {

@@ -16,6 +16,13 @@ const (
 	ANSIKey     = "spark.sql.ansi.enabled"
 )
 
+// The docs that whole groups of settings share.
+const (
+	ReadByClient = "Read by the PySpark client."
+	NoEffect     = "Tunes how Spark runs a query. It has no effect here."
+	OnlyDefault  = "Only Spark's default is supported."
+)
+
 // maxBatchRows keeps a batch's vectors near the size of a processor's cache.
 const maxBatchRows = 1 << 16
 
@@ -86,7 +93,7 @@ func effective() []Setting {
 }
 
 func readByClients() []Setting {
-	const doc = "Read by the PySpark client."
+	const doc = ReadByClient
 	flag, number := boolean(func(*Settings, bool) {}), integer
 	return []Setting{
 		{"spark.connect.session.planCompression.threshold", "-1", doc, only("-1")},
@@ -117,7 +124,7 @@ func readByClients() []Setting {
 // withoutEffect are the tuning settings that programs commonly read back.
 // Undeclared ones are accepted too, but have no default to show.
 func withoutEffect() []Setting {
-	const doc = "Tunes how Spark runs a query. It has no effect here."
+	const doc = NoEffect
 	flag, anything := boolean(func(*Settings, bool) {}), func(*Settings, string, string) error { return nil }
 	return []Setting{
 		{"spark.sql.broadcastTimeout", "300", doc, anything},
@@ -174,7 +181,7 @@ func fixedAtDefault() []Setting {
 	var settings []Setting
 	for value, keys := range keysByDefault {
 		for _, key := range keys {
-			settings = append(settings, Setting{"spark.sql." + key, value, "Only Spark's default is supported.", only(value)})
+			settings = append(settings, Setting{"spark.sql." + key, value, OnlyDefault, only(value)})
 		}
 	}
 	return settings

@@ -20,7 +20,7 @@ class Embedded(importlib.abc.Loader, importlib.abc.MetaPathFinder):
         return importlib.machinery.ModuleSpec(name, self, is_package="." not in name)
 
     def exec_module(self, module: types.ModuleType) -> None:
-        exec(compile(self.sources[module.__name__], f"<{module.__name__}>", "exec"), module.__dict__)
+        exec(compile(self.sources[module.__name__], f"<{module.__name__}>", "exec"), module.__dict__)  # noqa: S102
 
 
 if __name__ == "__main__":

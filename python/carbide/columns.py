@@ -52,7 +52,8 @@ def places_of(labels: list[Any], names: list[str], extras: bool) -> list[int]:
     unexpected = [] if extras else [label for label in labels if label not in names]
     if missing or unexpected:
         raise ValueError(
-            f"[RESULT_COLUMN_NAMES_MISMATCH] The result's columns are not the declared ones. Missing: {missing}. Unexpected: {unexpected}."
+            f"[RESULT_COLUMN_NAMES_MISMATCH] The result's columns are not the declared ones. "
+            f"Missing: {missing}. Unexpected: {unexpected}."
         )
     return [labels.index(name) for name in names]
 

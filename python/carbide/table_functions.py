@@ -45,7 +45,7 @@ def analyze(task: "Task", batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
             for key in result.orderBy
         ],
         "select": [{"sql": column.name, "alias": column.alias} for column in result.select],
-        "pickled": base64.b64encode(cloudpickle.dumps(result)).decode(),
+        "pickled": base64.b64encode(cloudpickle.dumps(result)).decode(),  # type: ignore[no-untyped-call]
     }
     yield pa.record_batch([[json.dumps(needs)]], ["needs"])
 

@@ -77,7 +77,7 @@ class Worker:
                 self.send(ROWS, stream)
         except Aborted:
             self.send(DONE)
-        except BaseException as error:  # also sys.exit, which must not look like success
+        except BaseException as error:  # noqa: BLE001  # also sys.exit, which must not look like success
             self.send(FAILED, describe(error).encode(errors="replace"))
         else:
             self.send(DONE)
