@@ -129,7 +129,6 @@ func withoutEffect() []Setting {
 	return []Setting{
 		{"spark.sql.broadcastTimeout", "300", doc, anything},
 		{"spark.sql.cbo.enabled", "false", doc, flag},
-		{"spark.sql.codegen.wholeStage", "true", doc, flag},
 		{"spark.sql.files.maxPartitionBytes", "134217728b", doc, anything},
 	}
 }

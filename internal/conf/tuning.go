@@ -22,6 +22,7 @@ type Tuning struct {
 	BroadcastBytes, AdaptiveBroadcastBytes int64
 	PreferSortMerge, ObjectHashAggregate   bool
 	ShufflePartitions, InitialPartitions   int
+	WholeStage                             bool
 
 	Adaptive, CoalescePartitions, SplitSkew, LocalReads bool
 	AdvisoryBytes, LeastPartitionBytes, SkewedBytes     int64
@@ -35,7 +36,8 @@ type Tuning struct {
 
 var defaultTuning = Tuning{
 	BroadcastBytes: Unset, AdaptiveBroadcastBytes: Unset, PreferSortMerge: true, ObjectHashAggregate: true, ShufflePartitions: 200,
-	Adaptive: true, CoalescePartitions: true, SplitSkew: true, LocalReads: true,
+	WholeStage: true,
+	Adaptive:   true, CoalescePartitions: true, SplitSkew: true, LocalReads: true,
 	AdvisoryBytes: 64 << 20, LeastPartitionBytes: 1 << 20, SkewedBytes: Unset, SkewFactor: 5,
 	MemoryFraction: 0.6, StorageFraction: 0.5,
 }
@@ -67,6 +69,8 @@ func tuning() []Setting {
 		{"spark.sql.autoBroadcastJoinThreshold", "10485760b",
 			"If set, a join whose smaller side is estimated above this is partitioned. Otherwise every join shares one table for as long as it fits.",
 			size("10485760b", func(s *Settings, n int64) { s.BroadcastBytes = n })},
+		{"spark.sql.codegen.wholeStage", "true", "Compile fixed-width expressions into machine code.",
+			boolean(func(s *Settings, on bool) { s.WholeStage = on })},
 		{"spark.sql.join.preferSortMergeJoin", "true", "Over the broadcast threshold, plan SortMergeJoin and not ShuffledHashJoin.",
 			boolean(func(s *Settings, on bool) { s.PreferSortMerge = on })},
 		{"spark.sql.execution.useObjectHashAggregateExec", "true", "If false, aggregates with growing buffers sort their input and run as SortAggregate.",

@@ -4,7 +4,8 @@
 // is a set of rows: a batch, the rows that reach a branch, or some entries of a
 // dictionary. In a scope each term has a node, which holds its kernel and
 // buffers and computes it at most once. Nodes are made when first needed, so a
-// branch that is never taken costs nothing.
+// branch that is never taken costs nothing. Once a scope has seen enough rows,
+// its fixed-width terms are computed together in generated code.
 package eval
 
 import (
@@ -29,6 +30,9 @@ func NewProjection(account *memory.Account, input []*expr.Column, exprs []expr.E
 	}
 	p := &Projection{scope: newScope(account, nil), out: vector.Batch{Columns: make([]*vector.Vector, len(exprs))}}
 	p.nodes = p.scope.nodesOf(terms)
+	if outputs := together(terms); len(outputs) > 1 {
+		newLoop(p.scope, outputs)
+	}
 	return p, nil
 }
 

@@ -75,6 +75,7 @@ type node struct {
 	scope     *scope
 	operation operation
 	perEntry  *perEntry
+	loop      *loop
 	// outer is the term's node in the parent scope.
 	outer *node
 	// misplaced says that the term failed when it was computed outside its lambda.
@@ -165,10 +166,18 @@ func (n *node) compute() (*vector.Vector, error) {
 		if n.column != nil && !n.random && n.variables == nil {
 			n.perEntry = &perEntry{term: n.term, column: s.nodeOf(n.column)}
 		}
+		if n.loop == nil && n.worthFusing() {
+			newLoop(s, []*term{n.term})
+		}
 	}
 	if n.perEntry != nil {
 		if coded := n.perEntry.try(); coded != nil {
 			return coded, nil
+		}
+	}
+	if n.loop != nil {
+		if n.loop.try(); n.computed() {
+			return n.result, nil
 		}
 	}
 	return n.operation.compute()

@@ -28,6 +28,8 @@ type term struct {
 	random    bool
 	// cost estimates the work for one row, in additions.
 	cost int
+	// fused is set when it is first asked for.
+	fused *fusion
 }
 
 // fixed reports whether the term has the same value in every row of every batch.

@@ -117,6 +117,8 @@ type Scalar struct {
 	NewKernel      func(*memory.Account) Kernel
 	// NewSelector, which a Boolean function may have, is a faster way to filter.
 	NewSelector func(*memory.Account) Selector
+	// Interpreted keeps the call out of generated code, as the session has asked.
+	Interpreted bool
 	// Python is set for a user's Python function, which no kernel can run.
 	Python *PythonCall
 }

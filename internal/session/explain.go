@@ -30,7 +30,7 @@ func (q *Query) explain(ctx context.Context, mode ast.ExplainMode, last *finishe
 	if err != nil {
 		return "", err
 	}
-	printer := explain.Printer{Zone: q.Settings().TimeZone}
+	printer := explain.Printer{Zone: q.Settings().TimeZone, Generated: true}
 	physicalPlan := func(show func(explain.Printer, physical.Plan) string) string {
 		text := show(printer, plan)
 		if last != nil {
@@ -71,7 +71,7 @@ func (q *Query) explain(ctx context.Context, mode ast.ExplainMode, last *finishe
 		}
 		return section("Physical Plan", text) + ignoredHints(plan), nil
 	default:
-		return "", sqlerr.Unsupported.New("EXPLAIN CODEGEN is not supported.")
+		return printer.Codegen(plan), nil
 	}
 }
 

@@ -20,6 +20,8 @@ type Printer struct {
 	Zone *time.Location
 	// Replaced holds what to print in the place of some physical operators.
 	Replaced map[physical.Plan]physical.Plan
+	// Generated marks the operators that run generated code.
+	Generated bool
 }
 
 // Logical returns the tree of a logical plan.
@@ -62,14 +64,18 @@ func (p Printer) Formatted(plan physical.Plan) string {
 			number(input)
 		}
 		numbers[op] = len(numbers) + 1
-		fmt.Fprintf(&blocks, "\n(%d) %s\n", numbers[op], strings.TrimSpace(op.name))
+		fmt.Fprintf(&blocks, "\n(%d) %s", numbers[op], strings.TrimSpace(op.name))
+		if op.stage > 0 {
+			fmt.Fprintf(&blocks, " [codegen id : %d]", op.stage)
+		}
+		blocks.WriteString("\n")
 		for _, field := range op.fields {
 			blocks.WriteString(field + "\n")
 		}
 	}
 	number(root)
 	return draw(root, func(op *operator) []string {
-		return []string{fmt.Sprintf("%s%s (%d)", op.name, op.qualifier, numbers[op])}
+		return []string{fmt.Sprintf("%s%s%s (%d)", strings.Repeat("* ", min(op.stage, 1)), op.name, op.qualifier, numbers[op])}
 	}) + "\n" + blocks.String()
 }
 
@@ -93,7 +99,11 @@ func (p Printer) Analyzed(plan physical.Plan, counted map[physical.Plan]*metrics
 
 func (p Printer) describe(plan physical.Plan) *operator {
 	d := &physicalDescriber{speller: speller{expr.Formatter{Zone: p.Zone}}, replaced: p.Replaced, learnt: map[physical.RuntimeFilterID]string{}}
-	return d.describe(plan)
+	root := d.describe(plan)
+	if p.Generated {
+		d.markGenerated(root)
+	}
+	return root
 }
 
 func quantity(n int64, unit metrics.Unit) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/plan/physical"
 )
 
@@ -15,12 +16,22 @@ type operator struct {
 	name, qualifier string
 	fields          []string
 
+	// stage is positive if the operator has loops of generated code.
+	stage   int
+	loops   []eval.Loop
+	outside []string
+
 	plan       physical.Plan
 	inputs     []*operator
 	subqueries []*operator
 }
 
-func (op *operator) simple() []string { return []string{op.line} }
+func (op *operator) simple() []string {
+	if op.stage > 0 {
+		return []string{fmt.Sprintf("*(%d) %s", op.stage, op.line)}
+	}
+	return []string{op.line}
+}
 
 func (op *operator) field(label, value string) { op.fields = append(op.fields, label+": "+value) }
 

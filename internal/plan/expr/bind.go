@@ -19,6 +19,7 @@ func NewCall(settings *conf.Settings, name string, args ...Expr) (*Call, error) 
 	if err != nil {
 		return nil, err
 	}
+	bound.Interpreted = !settings.WholeStage
 	args, err = CastAll(settings, args, bound.Args)
 	return &Call{Function: bound, Args: args}, err
 }
