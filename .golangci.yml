@@ -33,7 +33,7 @@ linters:
       rules:
         connect:
           files: ["**/internal/{session,insight,exec,sql,lake,eval,plan,function,text,column,conf,metrics,sqlerr}/**", "!$test"]
-          deny: [{pkg: github.com/carbidesql/carbide/internal/connect}]
+          deny: [{pkg: github.com/carbidesql/carbide/internal/connect}, {pkg: github.com/carbidesql/carbide/internal/ui}]
         session:
           files: ["**/internal/{insight,exec,sql,lake,eval,plan,function,text,column,conf,metrics,sqlerr}/**", "!$test"]
           deny: [{pkg: github.com/carbidesql/carbide/internal/session}]

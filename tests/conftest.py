@@ -33,7 +33,7 @@ def serve(binary: Path) -> Callable:
 
     @contextmanager
     def run(*flags: str) -> Iterator[tuple[subprocess.Popen[str], str]]:
-        command = [binary, "serve", "--listen", "127.0.0.1:0", "--python", sys.executable, *flags]
+        command = [binary, "serve", "--listen", "127.0.0.1:0", "--ui", "off", "--python", sys.executable, *flags]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"TZ": "UTC"}) as process:
             try:
                 greeting = process.stderr.readline()
@@ -47,7 +47,7 @@ def serve(binary: Path) -> Callable:
 
 @pytest.fixture(scope="session")
 def remote(serve: Callable) -> Iterator[str]:
-    with serve("--ui", "off") as (_, address):
+    with serve() as (_, address):
         yield address
 
 

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/carbidesql/carbide/internal/insight/check"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -20,7 +22,7 @@ const exitInterrupted = 130
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	err := newCommand().ExecuteContext(ctx)
+	command, err := newCommand().ExecuteContextC(ctx)
 	if err == nil {
 		return
 	}
@@ -31,19 +33,30 @@ func main() {
 	if errors.Is(err, sqlerr.Canceled) || errors.Is(err, context.Canceled) {
 		os.Exit(exitInterrupted)
 	}
+	if command.Name() == "check" {
+		os.Exit(check.Broken)
+	}
 	os.Exit(1)
 }
 
 func newCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:               "carbide",
-		Short:             "Spark SQL over Parquet, CSV and JSON files, without a JVM",
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		Use:           "carbide",
+		Short:         "Spark SQL over Parquet, Delta, CSV and JSON, without a JVM",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Version:       version(),
 	}
 	options := &engineOptions{}
 	options.declare(root)
-	root.AddCommand(newSQLCommand(options), newServeCommand(options), newSubmitCommand(options), newDemoCommand(options))
+	root.AddCommand(newSQLCommand(options), newServeCommand(options), newSubmitCommand(options), newCheckCommand(options),
+		newHistoryCommand(), newUICommand(options), newDemoCommand(options))
 	return root
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "(unknown)"
 }

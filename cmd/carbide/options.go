@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"runtime/pprof"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/session"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 )
@@ -63,7 +65,16 @@ func (o *engineOptions) withSession(body func(*cobra.Command, *session.Session) 
 			}
 			defer pprof.StopCPUProfile()
 		}
-		s, err := o.open(command)
+		engine, budget, err := o.start(command)
+		if err != nil {
+			return err
+		}
+		stop, err := engine.Record(budget)
+		if err != nil {
+			return fmt.Errorf("set CARBIDE_HOME: %w", err)
+		}
+		defer stop()
+		s, err := o.open(command, engine)
 		if err != nil {
 			return err
 		}
@@ -71,23 +82,26 @@ func (o *engineOptions) withSession(body func(*cobra.Command, *session.Session) 
 	}
 }
 
-func (o *engineOptions) open(command *cobra.Command) (*session.Session, error) {
+func (o *engineOptions) start(command *cobra.Command) (_ *session.Engine, budget int64, _ error) {
 	for _, flag := range unsupportedFlags {
 		if command.Flags().Changed(flag.name) {
-			return nil, fmt.Errorf("--%s: %s not supported", flag.name, flag.feature)
+			return nil, 0, fmt.Errorf("--%s: %s not supported", flag.name, flag.feature)
 		}
 	}
 	if o.threads < 1 || o.threads > maxThreads {
-		return nil, fmt.Errorf("--threads takes a number from 1 to %d, not %d", maxThreads, o.threads)
+		return nil, 0, fmt.Errorf("--threads takes a number from 1 to %d, not %d", maxThreads, o.threads)
 	}
-	var budget int64
 	if o.memory != "" {
 		var ok bool
 		if budget, ok = parseSize(o.memory); !ok {
-			return nil, fmt.Errorf("--memory takes a size of at least 1m, such as 512m or 2g, not %q", o.memory)
+			return nil, 0, fmt.Errorf("--memory takes a size of at least 1m, such as 512m or 2g, not %q", o.memory)
 		}
 	}
-	s := session.NewEngine(session.BudgetProcess(budget), o.threads).NewSession()
+	return session.NewEngine(session.BudgetProcess(budget), o.threads), budget, nil
+}
+
+func (o *engineOptions) open(command *cobra.Command, engine *session.Engine) (*session.Session, error) {
+	s := engine.NewSession()
 	if o.python != "" {
 		var err error
 		if s.Python().Interpreter, err = exec.LookPath(o.python); err != nil {
@@ -124,4 +138,12 @@ func parseSize(size string) (int64, bool) {
 	shift, known := map[string]int{"": 0, "k": 10, "m": 20, "g": 30, "t": 40}[unit]
 	bytes := number * float64(int64(1)<<shift)
 	return int64(bytes), err == nil && known && bytes >= smallestBytes && bytes < 1<<62
+}
+
+// nameApp names a job after its file, unless it has a name.
+func nameApp(s *session.Session, file string) error {
+	if _, named := s.Conf.Explicit(conf.AppNameKey); named || file == "" || file == "-" {
+		return nil
+	}
+	return s.Conf.Configure(conf.AppNameKey, filepath.Base(file))
 }

@@ -1,18 +1,22 @@
 package main
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/netip"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/carbidesql/carbide/internal/connect"
 	"github.com/carbidesql/carbide/internal/session"
+	"github.com/carbidesql/carbide/internal/ui"
 )
 
 // tokenVariable holds the token, which as a flag would show in the list of processes.
@@ -28,9 +32,6 @@ func newServeCommand(options *engineOptions) *cobra.Command {
 		Short: "Serve PySpark and other Spark Connect clients",
 		Args:  cobra.NoArgs,
 		RunE: options.withSession(func(command *cobra.Command, s *session.Session) error {
-			if o.ui != "off" {
-				return fmt.Errorf("--ui %s: the web UI is not supported; the only value is off", o.ui)
-			}
 			address, access, err := o.check()
 			if err != nil {
 				return err
@@ -39,7 +40,16 @@ func newServeCommand(options *engineOptions) *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("--listen: %w", err)
 			}
+			var browsers net.Listener
+			if o.ui != "off" {
+				if browsers, err = listenForBrowsers(o.ui); err != nil {
+					return err
+				}
+			}
 			command.PrintErrf("Carbide is listening at sc://%s\n", listener.Addr())
+			if browsers != nil {
+				defer o.serveUI(command, s, browsers, access.Token)()
+			}
 			return connect.Serve(command.Context(), listener, s, access)
 		}),
 	}
@@ -48,17 +58,39 @@ func newServeCommand(options *engineOptions) *cobra.Command {
 	flags.StringVar(&o.tokenFile, "token-file", "", "admit only clients with the token in `FILE` (default $"+tokenVariable+")")
 	flags.StringVar(&o.certificate, "tls-cert", "", "serve TLS with the PEM certificate chain in `FILE`")
 	flags.StringVar(&o.key, "tls-key", "", "the PEM `FILE` with the certificate's private key")
-	flags.StringVar(&o.ui, "ui", "off", "the web UI; only off is supported")
+	flags.StringVar(&o.ui, "ui", defaultUI, "the loopback `ADDRESS` of the web UI and /metrics, or off")
 	return command
 }
 
-// check returns where to listen and whom to admit. It looks up no name, so what is checked is what is bound.
-func (o serveOptions) check() (netip.AddrPort, connect.Access, error) {
-	host, port, _ := net.SplitHostPort(o.listen)
+// serveUI serves pages until its result is called.
+func (o serveOptions) serveUI(command *cobra.Command, s *session.Session, listener net.Listener, token string) (stop func()) {
+	command.PrintErrf("The UI is at http://%s\n", listener.Addr())
+	ctx, cancel := context.WithCancel(command.Context())
+	var served sync.WaitGroup
+	served.Go(func() {
+		pages := &ui.Server{History: s.History(), Settings: s.Conf.All(), Memory: s.Memory(), Token: token}
+		if err := pages.Serve(ctx, listener); err != nil {
+			slog.Error("The UI has stopped.", "cause", err)
+		}
+	})
+	return func() {
+		cancel()
+		served.Wait()
+	}
+}
+
+// parseAddress looks up no name, so what is checked is what is bound.
+func parseAddress(given string) (netip.AddrPort, error) {
+	host, port, _ := net.SplitHostPort(given)
 	if host == "localhost" {
 		host = "127.0.0.1"
 	}
-	address, err := netip.ParseAddrPort(net.JoinHostPort(host, port))
+	return netip.ParseAddrPort(net.JoinHostPort(host, port))
+}
+
+// check returns where to listen and whom to admit.
+func (o serveOptions) check() (netip.AddrPort, connect.Access, error) {
+	address, err := parseAddress(o.listen)
 	if err != nil {
 		return address, connect.Access{}, fmt.Errorf("--listen takes an IP address and a port, such as the loopback address 127.0.0.1:15002, not %q", o.listen)
 	}

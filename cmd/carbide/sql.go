@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"os"
 	"strings"
@@ -19,13 +21,12 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-const maxScriptBytes = 256 << 20
-
 func newSQLCommand(options *engineOptions) *cobra.Command {
-	var script, file, format string
+	var from script
+	var format string
 	command := &cobra.Command{
 		Use:   "sql [-e SQL | -f FILE]",
-		Short: "Run SQL statements from an argument, a file or standard input",
+		Short: "Run SQL from an argument, a file or standard input, or start a shell",
 		Example: "  carbide sql -e 'SELECT count(*) FROM parquet.`lake/events`'\n" +
 			"  carbide sql --table orders=orders.csv --format json -f report.sql",
 		Args: cobra.NoArgs,
@@ -33,49 +34,20 @@ func newSQLCommand(options *engineOptions) *cobra.Command {
 			if format != "table" && format != "csv" && format != "json" {
 				return fmt.Errorf("--format takes table, csv or json, not %q", format)
 			}
-			if !command.Flags().Changed("execute") {
-				if script, err = readScript(command, file); err != nil {
-					return err
-				}
+			p := printer{session: s, out: command.OutOrStdout(), format: format}
+			if !from.given(command) && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+				return runShell(command.Context(), p)
 			}
-			return printer{s, command.OutOrStdout(), format}.runScript(command.Context(), script)
+			text, err := from.read(command)
+			if err = cmp.Or(err, nameApp(s, from.file)); err != nil {
+				return err
+			}
+			return p.runScript(command.Context(), text)
 		}),
 	}
-	command.Flags().StringVarP(&script, "execute", "e", "", "the `SQL` to run; separate statements with semicolons")
-	command.Flags().StringVarP(&file, "file", "f", "", "run the statements in `FILE`")
+	from.declare(command)
 	command.Flags().StringVar(&format, "format", "table", "table, csv, or json for one object per line")
-	command.MarkFlagsMutuallyExclusive("execute", "file")
 	return command
-}
-
-// readScript reads in the background, because Ctrl-C cannot interrupt a read.
-func readScript(command *cobra.Command, file string) (string, error) {
-	var script []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() { done <- err }()
-		input := command.InOrStdin()
-		if file != "" && file != "-" {
-			var opened *os.File
-			if opened, err = os.Open(file); err != nil {
-				return
-			}
-			defer func() { err = errors.Join(err, opened.Close()) }()
-			input = opened
-		} else if info, _ := os.Stdin.Stat(); info != nil && info.Mode()&os.ModeCharDevice != 0 {
-			command.PrintErrln("Reading SQL from standard input; end it with Ctrl-D.")
-		}
-		if script, err = io.ReadAll(io.LimitReader(input, maxScriptBytes+1)); len(script) > maxScriptBytes {
-			err = fmt.Errorf("a script may have at most %d MiB", maxScriptBytes>>20)
-		}
-	}()
-	select {
-	case err := <-done:
-		return strings.TrimPrefix(string(script), "\uFEFF"), err
-	case <-command.Context().Done():
-		return "", command.Context().Err()
-	}
 }
 
 // printer runs statements and writes their results.
@@ -83,19 +55,30 @@ type printer struct {
 	session *session.Session
 	out     io.Writer
 	format  string
+	// mostRows, if positive, cuts a table short.
+	mostRows int
 }
 
 // runScript stops at the first statement that fails.
 func (p printer) runScript(ctx context.Context, script string) error {
-	offset := 0
-	for _, statement := range parser.Split(script) {
-		offset += max(0, strings.Index(script[offset:], statement))
-		if err := p.runStatement(ctx, statement); err != nil {
-			return pointAt(err, script, offset)
-		}
-		offset += len(statement)
+	for err := range p.failures(ctx, script) {
+		return err
 	}
 	return nil
+}
+
+// failures runs one statement after another, and yields the errors.
+func (p printer) failures(ctx context.Context, script string) iter.Seq[error] {
+	return func(yield func(error) bool) {
+		offset := 0
+		for _, statement := range parser.Split(script) {
+			offset += max(0, strings.Index(script[offset:], statement))
+			if err := p.runStatement(session.NewRequest(ctx, statement), statement); err != nil && !yield(pointAt(err, script, offset)) {
+				return
+			}
+			offset += len(statement)
+		}
+	}
 }
 
 func (p printer) runStatement(ctx context.Context, sql string) error {
@@ -132,7 +115,7 @@ func (p printer) runStatement(ctx context.Context, sql string) error {
 }
 
 func (p printer) printTable(ctx context.Context, query *session.Query) error {
-	table, err := query.Table(ctx, math.MaxInt32)
+	table, err := query.Table(ctx, cmp.Or(p.mostRows, math.MaxInt32))
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -21,7 +22,7 @@ import (
 	"github.com/carbidesql/carbide/python"
 )
 
-// exitStatus is the failure of a job, which has said why itself.
+// exitStatus is the outcome of a job or a check, which has said why itself.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
@@ -33,7 +34,7 @@ func newSubmitCommand(options *engineOptions) *cobra.Command {
 		Short: "Run a PySpark job on a server of its own",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: options.withSession(func(command *cobra.Command, s *session.Session) error {
-			return submit(command, s, modules, command.Flags().Args())
+			return submit(command, s, modules, command.Flags().Args(), os.Stdout)
 		}),
 	}
 	command.Flags().SetInterspersed(false) // what follows the job is the job's
@@ -41,9 +42,9 @@ func newSubmitCommand(options *engineOptions) *cobra.Command {
 	return command
 }
 
-func submit(command *cobra.Command, s *session.Session, modules, args []string) error {
+func submit(command *cobra.Command, s *session.Session, modules, args []string, out io.Writer) error {
 	path, err := importPath(append([]string{args[0]}, modules...))
-	if err != nil {
+	if err = cmp.Or(err, nameApp(s, args[0])); err != nil {
 		return err
 	}
 	workers := s.Python()
@@ -58,7 +59,7 @@ func submit(command *cobra.Command, s *session.Session, modules, args []string) 
 	go func() { served <- connect.Serve(ctx, listener, s, access) }()
 
 	job := exec.Command(workers.Interpreter, append([]string{"-c", python.Source("submit")}, args...)...)
-	job.Stdin, job.Stdout, job.Stderr = os.Stdin, os.Stdout, os.Stderr
+	job.Stdin, job.Stdout, job.Stderr = os.Stdin, out, os.Stderr
 	// Given as token=, it would make PySpark 3.5 insist on TLS. Any other parameter becomes a header.
 	job.Env = append(os.Environ(), path, fmt.Sprintf("SPARK_REMOTE=sc://%s/;authorization=Bearer%%20%s", listener.Addr(), access.Token))
 	err = runToEnd(job)

@@ -27,9 +27,16 @@ func (o *operation) command(command *pb.Command) error {
 	case *pb.Command_RemoveCachedRemoteRelationCommand:
 		o.client.state.DropCheckpoint(kind.RemoveCachedRemoteRelationCommand.GetRelation().GetRelationId())
 		return nil
-	default:
-		return translate.Refuse("command", command, "command_type")
+	case *pb.Command_MergeIntoTableCommand:
+		return o.client.translator(o.ctx).MergeInto(kind.MergeIntoTableCommand)
+	case *pb.Command_Extension:
+		return o.client.translator(o.ctx).DeltaCommand(kind.Extension)
+	case *pb.Command_MlCommand:
+		if kind.MlCommand.GetCleanCache() != nil { // PySpark sends this as it exits, and there is nothing to clean
+			return nil
+		}
 	}
+	return translate.Refuse("command", command, "command_type")
 }
 
 // sql answers spark.sql with the relation that its DataFrame stands for: a
@@ -51,7 +58,7 @@ func (o *operation) sql(command *pb.SqlCommand) error {
 	if result != nil {
 		local := &pb.LocalRelation{Schema: new(types.Struct(result.Schema()...).DDL())} // Arrow does not say which fields an interval has
 		relation = &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: local}}
-		err := encode(o.ctx, result, func(stream []byte, _ int) error {
+		err := result.Arrow(o.ctx, func(stream []byte, _ int) error {
 			if local.Data != nil {
 				return sqlerr.Unsupported.New("The command's result is too large to send.")
 			}

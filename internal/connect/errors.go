@@ -37,7 +37,17 @@ var javaClasses = [...]string{
 	sqlerr.NoSuchElement:        "org.apache.spark.SparkNoSuchElementException",
 }
 
+// conflicts have exceptions of their own in Delta's client.
+var conflicts = map[*sqlerr.Class]string{
+	sqlerr.ConcurrentAppend: "ConcurrentAppend", sqlerr.ConcurrentDeleteRead: "ConcurrentDeleteRead", sqlerr.ConcurrentDeleteDelete: "ConcurrentDeleteDelete",
+	sqlerr.ConcurrentTransaction: "ConcurrentTransaction", sqlerr.ConcurrentWrite: "ConcurrentWrite",
+	sqlerr.MetadataChanged: "MetadataChanged", sqlerr.ProtocolChanged: "ProtocolChanged",
+}
+
 func javaClass(class *sqlerr.Class) string {
+	if name := conflicts[class]; name != "" {
+		return "io.delta.exceptions." + name + "Exception"
+	}
 	switch family, _, _ := strings.Cut(class.Name, "."); family {
 	case "FAILED_READ_FILE", "TASK_WRITE_FAILED", "INTERNAL_ERROR", "DATA_SOURCE_NOT_FOUND", "SCALAR_SUBQUERY_TOO_MANY_ROWS", "PYTHON_WORKER_FAILED":
 		return "org.apache.spark.SparkException"
@@ -72,6 +82,7 @@ func (s *server) toStatus(err error, method string) error {
 	default:
 		classified = sqlerr.Internal.New("%w", err)
 	}
+	s.template.Refused(classified)
 	class := javaClass(classified.Class)
 	metadata := map[string]string{"classes": `["` + class + `"]`, "errorClass": classified.Class.Name, "sqlState": classified.Class.SQLState}
 	if len(classified.Message) > maxMessageBytes {

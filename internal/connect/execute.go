@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/carbidesql/carbide/internal/column/arrowipc"
 	"github.com/carbidesql/carbide/internal/column/types"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/connect/translate"
@@ -81,7 +80,7 @@ func (o *operation) execute(r *pb.ExecutePlanRequest) error {
 	}
 	// The schema rides on the first batch: each response costs the client a request to release it.
 	schema, offset := translate.DataType(types.Struct(query.Schema()...)), int64(0)
-	return encode(o.ctx, query, func(stream []byte, rows int) error {
+	return query.Arrow(o.ctx, func(stream []byte, rows int) error {
 		for _, batch := range chunks(stream, o.chunkBytes) {
 			batch.RowCount, batch.StartOffset = int64(rows), new(offset)
 			if err := o.push(&pb.ExecutePlanResponse{Schema: schema, ResponseType: &pb.ExecutePlanResponse_ArrowBatch_{ArrowBatch: batch}}); err != nil {
@@ -99,17 +98,6 @@ func (c *client) query(ctx context.Context, plan *pb.Plan) (*session.Query, erro
 		return nil, translate.Refuse("plan", plan, "op_type")
 	}
 	return c.translator(ctx).Query(plan.GetRoot())
-}
-
-// encode runs a query and emits its result as Arrow streams.
-func encode(ctx context.Context, query *session.Query, emit func(stream []byte, rows int) error) error {
-	account := query.Memory().Open("the result")
-	defer account.Close()
-	encoder := arrowipc.NewEncoder(account, query.Schema(), query.Settings().TimeZone, emit)
-	if _, err := query.Run(ctx, encoder.Write); err != nil {
-		return err
-	}
-	return encoder.Close()
 }
 
 func chunks(stream []byte, size int) []*pb.ExecutePlanResponse_ArrowBatch {

@@ -10,6 +10,7 @@ import (
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/session"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -56,7 +57,7 @@ type operation struct {
 func newOperation(c *client, id string, r *pb.ExecutePlanRequest) *operation {
 	o := &operation{client: c, id: id, tags: r.GetTags(), fromPython: strings.HasPrefix(r.GetClientType(), "_SPARK_CONNECT_PYTHON")}
 	o.changed.L = &o.mutex
-	o.ctx, o.cancel = context.WithCancel(source.WithReport(metrics.WithProgress(c.ctx, &o.progress), o.observe))
+	o.ctx, o.cancel = context.WithCancel(source.WithReport(metrics.WithProgress(session.NewRequest(c.ctx, ""), &o.progress), o.observe))
 	for _, option := range r.GetRequestOptions() {
 		o.reattachable = o.reattachable || option.GetReattachOptions().GetReattachable()
 		if chunking := option.GetResultChunkingOptions(); chunking.GetAllowArrowBatchChunking() {

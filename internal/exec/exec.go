@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
+	"time"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/vector"
@@ -32,6 +33,8 @@ type Resources struct {
 	Memory  *memory.Arbiter
 	Threads int
 	Python  *python.Pool
+	// Rehearsing makes every table seem empty.
+	Rehearsing bool
 }
 
 // Profile is what a run found out.
@@ -40,6 +43,9 @@ type Profile struct {
 	Metrics map[physical.Plan]*metrics.Set
 	// Replaced holds what ran in the place of each operator that adapted to measured sizes.
 	Replaced map[physical.Plan]physical.Plan
+	// Queued is how long the query waited for memory.
+	Queued     time.Duration
+	PeakMemory int64
 }
 
 func (p Profile) replace(planned, ran physical.Plan) {
@@ -49,6 +55,7 @@ func (p Profile) replace(planned, ran physical.Plan) {
 // Run runs a plan and lends its batches to emit, in order and one at a time.
 // When it returns, with or without an error, all its memory has been freed.
 func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resources Resources, emit func(*vector.Batch) error) (Profile, error) {
+	asked := time.Now()
 	account, err := resources.Memory.Admit(ctx, "the query")
 	if err != nil {
 		return Profile{}, sqlerr.Canceled.New("The query was cancelled while it queued: %w.", err)
@@ -56,14 +63,15 @@ func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resou
 	threads := max(min(resources.Threads, int(resources.Memory.Share()/threadMemory)), 1)
 	r := &run{
 		query:   &pipeline.Query{Context: ctx, Settings: settings, Threads: threads},
-		account: account, python: resources.Python,
+		account: account, python: resources.Python, rehearsing: resources.Rehearsing,
 		shared: map[*physical.Shared]*pipeline.Buffer{}, levels: map[logical.ResultID]*pipeline.Buffer{},
-		profile: Profile{map[physical.Plan]*metrics.Set{}, map[physical.Plan]physical.Plan{}},
+		profile: Profile{Metrics: map[physical.Plan]*metrics.Set{}, Replaced: map[physical.Plan]physical.Plan{}, Queued: time.Since(asked)},
 		filters: map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter{},
 	}
 	err = r.deliver(plan, emit)
 	r.live = append(r.live, r.keepers...)
 	r.release(0)
+	r.profile.PeakMemory = r.account.Peak()
 	r.account.Close()
 	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
 		err = sqlerr.Canceled.New("The query was cancelled: %w.", context.Cause(ctx))
@@ -75,11 +83,12 @@ func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resou
 // below it that has to see all its input first, and leaves the rest to whoever
 // drains the stream.
 type run struct {
-	query   *pipeline.Query
-	account *memory.Account
-	python  *python.Pool
-	profile Profile
-	filters map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter
+	query      *pipeline.Query
+	account    *memory.Account
+	python     *python.Pool
+	profile    Profile
+	rehearsing bool
+	filters    map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter
 	// live are the operators that still hold memory, each before those below it.
 	live         []*pipeline.Operator
 	observations []*observation
@@ -154,6 +163,9 @@ func (r *run) stream(plan physical.Plan) (pipeline.Stream, error) {
 	op := r.operator(plan)
 	switch node := plan.(type) {
 	case *physical.Scan:
+		if r.rehearsing && node.Table.Locations() != nil {
+			return op.Morsels(0, nil), nil
+		}
 		return r.scan(op, node), nil
 	case *physical.Values:
 		return values(op, node), nil

@@ -1,7 +1,11 @@
 // Package metrics declares what operators count while a query runs.
 package metrics
 
-import "sync/atomic"
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+)
 
 // Counter names one measurement of an operator.
 type Counter uint8
@@ -44,6 +48,29 @@ const (
 	Nanoseconds
 )
 
+// Format spells a value for people.
+func (u Unit) Format(n int64) string {
+	switch u {
+	case Bytes:
+		size, prefixes := float64(n), []string{"B", "KiB", "MiB", "GiB", "TiB"}
+		for ; size >= 1024 && len(prefixes) > 1; prefixes = prefixes[1:] {
+			size /= 1024
+		}
+		return fmt.Sprintf("%.1f %s", size, prefixes[0])
+	case Nanoseconds:
+		if elapsed := time.Duration(n); elapsed >= time.Second {
+			return fmt.Sprintf("%.2f s", elapsed.Seconds())
+		}
+		return fmt.Sprintf("%.1f ms", float64(n)/1e6)
+	default:
+		digits := fmt.Sprint(n)
+		for i := len(digits) - 3; i > 0; i -= 3 {
+			digits = digits[:i] + "," + digits[i:]
+		}
+		return digits
+	}
+}
+
 var declared = [counters]struct {
 	name string
 	unit Unit
@@ -80,7 +107,36 @@ func (c Counter) Unit() Unit { return declared[c].unit }
 
 // Set holds one operator's counters. Workers share it, adding once per batch
 // at most. A nil Set counts nothing.
-type Set struct{ values [counters]atomic.Int64 }
+type Set struct {
+	values [counters]atomic.Int64
+	// first and last are when the operator worked, since Epoch.
+	first, last atomic.Int64
+}
+
+// Epoch makes each reading of the clock a single call.
+var Epoch = time.Now()
+
+// Worked counts the time between two readings of the clock.
+func (s *Set) Worked(from, to time.Duration) {
+	if s == nil {
+		return
+	}
+	s.values[Time].Add(int64(to - from))
+	if last := s.last.Load(); last == 0 {
+		s.first.CompareAndSwap(0, int64(from))
+		s.last.Store(int64(to))
+	} else if int64(to)-last > int64(100*time.Microsecond) { // workers share the line that this is in
+		s.last.Store(int64(to))
+	}
+}
+
+// Span returns when the operator first and last worked, if it did.
+func (s *Set) Span() (first, last time.Time, worked bool) {
+	if s == nil || s.last.Load() == 0 {
+		return first, last, false
+	}
+	return Epoch.Add(time.Duration(s.first.Load())), Epoch.Add(time.Duration(s.last.Load())), true
+}
 
 // Add increases a counter.
 func (s *Set) Add(c Counter, n int64) {

@@ -18,10 +18,10 @@ const (
 
 // BudgetProcess divides a number of bytes between the Go heap, whose collector
 // it configures unless the environment has, and the arbiter that it returns.
-// Zero stands for four fifths of the machine's or container's memory.
+// Zero stands for DefaultBudget.
 func BudgetProcess(total int64) *memory.Arbiter {
 	if total == 0 {
-		total = machineMemory() / 5 * 4
+		total = DefaultBudget()
 	}
 	heap := min(total/heapShare, largestHeap)
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -32,6 +32,9 @@ func BudgetProcess(total int64) *memory.Arbiter {
 	}
 	return memory.NewArbiter(total - heap)
 }
+
+// DefaultBudget is four fifths of the machine's or container's memory.
+func DefaultBudget() int64 { return machineMemory() / 5 * 4 }
 
 // assumedMemory is for a system that does not say how much it has.
 const assumedMemory = 4 << 30

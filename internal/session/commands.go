@@ -72,6 +72,9 @@ func (s *Session) perform[T any](ctx context.Context, parameters Parameters, bod
 }
 
 func (c *command) execute(statement ast.Statement) ast.Relation {
+	if c.session.engine.rehearsal != nil && c.rehearse(statement) {
+		return &ast.Local{}
+	}
 	switch statement := statement.(type) {
 	case *ast.Explain:
 		return c.explain(statement)
@@ -230,7 +233,7 @@ func (c *command) set(statement *ast.Set) ast.Relation {
 	s := c.session
 	shown := func(key string) string {
 		if value, ok := s.Conf.Get(key); ok {
-			return redacted(key, value)
+			return conf.Redact(key, value)
 		}
 		return "<undefined>"
 	}

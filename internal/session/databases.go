@@ -19,7 +19,9 @@ func (c *command) warehouse() catalog.Path {
 
 func (c *command) requireDatabase(name string) *catalog.Database {
 	database := must(c.store().Database(name))
-	if database == nil {
+	if _, rehearsed := c.session.engine.rehearsal.madeAs(name); database == nil && rehearsed {
+		return &catalog.Database{Name: name}
+	} else if database == nil {
 		fail(sqlerr.DatabaseNotFound, "No database is named %#q. SHOW DATABASES lists them.", name)
 	}
 	return database

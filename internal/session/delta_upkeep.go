@@ -1,7 +1,6 @@
 package session
 
 import (
-	"context"
 	"math"
 	"strings"
 
@@ -107,6 +106,3 @@ func (c *command) convert(statement *ast.Convert) {
 		return true
 	})
 }
-
-// IsDeltaTable reports whether there is one at a path.
-func IsDeltaTable(ctx context.Context, path string) (bool, error) { return delta.Exists(ctx, path) }

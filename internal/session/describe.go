@@ -14,6 +14,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -37,7 +38,7 @@ func (d *details) addProperties(name string, properties map[string]string) {
 	if len(properties) > 0 {
 		shown := maps.Clone(properties)
 		for key, value := range shown {
-			shown[key] = redacted(key, value)
+			shown[key] = conf.Redact(key, value)
 		}
 		*d = append(*d, detail{name, "[" + spellProperties(properties, "%s=%s", ", ") + "]", shown})
 	}

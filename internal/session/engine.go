@@ -14,6 +14,7 @@ import (
 	"github.com/carbidesql/carbide/internal/exec/cache"
 	"github.com/carbidesql/carbide/internal/exec/python"
 	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/insight/history"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
@@ -25,6 +26,9 @@ type Engine struct {
 	global    guarded
 	storing   sync.Once
 	store     *cache.Store
+	// recorder and rehearsal may be nil.
+	recorder  *history.Recorder
+	rehearsal *Rehearsal
 }
 
 // Session is one user's settings and temporary objects. It is safe for concurrent use.
@@ -34,11 +38,11 @@ type Session struct {
 
 	engine *Engine
 	own    guarded
-	*history
+	*leavings
 }
 
-// history is what a session's queries leave for later ones.
-type history struct {
+// leavings are what a session's queries leave for later ones.
+type leavings struct {
 	cached cached
 	recent recentRuns
 }
@@ -52,6 +56,8 @@ type scope struct {
 	functions map[string]*catalog.Function
 	// python and pythonTables are the registered Python functions, by their names in lower case.
 	python, pythonTables map[string]*function.Python
+	// native are those of a Go program.
+	native map[string]*function.Scalar
 }
 
 // guarded is a scope that goroutines share.
@@ -91,12 +97,12 @@ func NewEngine(budget *memory.Arbiter, threads int) *Engine {
 
 // NewSession returns a session with default settings, in the default database.
 func (e *Engine) NewSession() *Session {
-	return &Session{Conf: conf.NewStore(), engine: e, history: &history{}, own: guarded{scope: scope{database: catalog.DefaultDatabase}}}
+	return &Session{Conf: conf.NewStore(), engine: e, leavings: &leavings{}, own: guarded{scope: scope{database: catalog.DefaultDatabase}}}
 }
 
 // Fork returns an independent session that starts with this one's settings and temporary objects.
 func (s *Session) Fork() *Session {
-	return &Session{Conf: s.Conf.Fork(), engine: s.engine, history: &history{}, own: guarded{scope: s.own.get()}}
+	return &Session{Conf: s.Conf.Fork(), engine: s.engine, leavings: &leavings{}, own: guarded{scope: s.own.get()}}
 }
 
 // Memory returns the budget that the session's queries draw on.

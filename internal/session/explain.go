@@ -9,6 +9,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/exec"
 	"github.com/carbidesql/carbide/internal/insight/explain"
+	"github.com/carbidesql/carbide/internal/insight/findings"
 	"github.com/carbidesql/carbide/internal/plan/physical"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/estimate"
@@ -24,13 +25,16 @@ func (q *Query) Explain(ctx context.Context, mode ast.ExplainMode) (string, erro
 // explain takes the query's last run, or nil.
 func (q *Query) explain(ctx context.Context, mode ast.ExplainMode, last *finished) (_ string, err error) {
 	defer sqlerr.Recover(&err)
-	cache := q.newCacheReader(ctx, mode == ast.ExplainAnalyze)
+	printer := explain.Printer{Zone: q.Settings().TimeZone, Generated: true}
+	if mode == ast.ExplainAnalyze {
+		return q.explainRun(ctx, printer)
+	}
+	cache := q.newCacheReader(ctx, false)
 	defer cache.release()
 	optimized, plan, err := q.plan(ctx, cache)
 	if err != nil {
 		return "", err
 	}
-	printer := explain.Printer{Zone: q.Settings().TimeZone, Generated: true}
 	physicalPlan := func(show func(explain.Printer, physical.Plan) string) string {
 		text := show(printer, plan)
 		if last != nil {
@@ -58,21 +62,30 @@ func (q *Query) explain(ctx context.Context, mode ast.ExplainMode, last *finishe
 	case ast.ExplainCost:
 		sizes := estimate.New(ctx)
 		return section("Optimized Logical Plan", printer.Costs(optimized, sizes)) + "\n" + physicalPlan(explain.Printer.Simple), sizes.Err()
-	case ast.ExplainAnalyze:
-		profile, err := q.run(ctx, plan, discard)
-		if err != nil {
-			return "", err
-		}
-		initial := printer.Simple(plan)
-		printer.Replaced = profile.Replaced
-		text := printer.Analyzed(plan, profile.Metrics)
-		if len(profile.Replaced) > 0 {
-			text = explain.Adaptive(text, initial)
-		}
-		return section("Physical Plan", text) + ignoredHints(plan), nil
 	default:
 		return printer.Codegen(plan), nil
 	}
+}
+
+func (q *Query) explainRun(ctx context.Context, printer explain.Printer) (string, error) {
+	run, _, err := q.measure(ctx, discard)
+	if err != nil {
+		return "", err
+	}
+	initial := printer.Simple(run.Plan)
+	printer.Replaced = run.Replaced
+	text := printer.Analyzed(run.Plan, run.Metrics)
+	if len(run.Replaced) > 0 {
+		text = explain.Adaptive(text, initial)
+	}
+	text = section("Physical Plan", text)
+	for i, finding := range findings.Of(ctx, run) {
+		if i == 0 {
+			text += "\n== Findings ==\n"
+		}
+		text += finding.String() + "\n"
+	}
+	return text, nil
 }
 
 func ignoredHints(plan physical.Plan) string {

@@ -182,3 +182,8 @@ func (c *command) describeSQLFunction(statement *ast.DescribeFunction) ast.Relat
 	}
 	return result
 }
+
+// RegisterNative makes a Go program's function callable from SQL, in place of any other of its name.
+func (s *Session) RegisterNative(name string, f *function.Scalar) {
+	s.own.change(func(scope *scope) { scope.native = with(scope.native, strings.ToLower(name), f) })
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/session/render"
@@ -152,20 +153,11 @@ func (c *command) showColumns(statement *ast.ShowColumns) ast.Relation {
 }
 
 // secret is Spark's rule for the properties that are not shown.
-var secret = regexp.MustCompile(`(?i)secret|password|token|access[.]?key`)
-
-func redacted(key, value string) string {
-	if secret.MatchString(key) || secret.MatchString(value) || strings.Contains(strings.ToLower(key), "url") {
-		return "*********(redacted)"
-	}
-	return value
-}
-
 // spellProperties formats each key and value, in the order of the keys.
 func spellProperties(properties map[string]string, format, separator string) string {
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
-		parts = append(parts, fmt.Sprintf(format, key, redacted(key, properties[key])))
+		parts = append(parts, fmt.Sprintf(format, key, conf.Redact(key, properties[key])))
 	}
 	return strings.Join(parts, separator)
 }
@@ -177,11 +169,11 @@ func (c *command) showProperties(statement *ast.ShowProperties) ast.Relation {
 	case o.lifetime != ast.Permanent:
 	case key == nil:
 		for _, key := range slices.Sorted(maps.Keys(properties)) {
-			addRow(result, key, redacted(key, properties[key]))
+			addRow(result, key, conf.Redact(key, properties[key]))
 		}
 	default:
 		value, ok := properties[*key]
-		if value = redacted(*key, value); !ok {
+		if value = conf.Redact(*key, value); !ok {
 			value = "Table " + catalog.Name + "." + o.identity() + " does not have property: " + *key
 		}
 		addRow(result, *key, value)
@@ -227,7 +219,7 @@ func writeList(b *strings.Builder, start string, items []string) {
 func writeProperties(b *strings.Builder, start string, properties map[string]string) {
 	var items []string
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
-		items = append(items, types.QuoteString(key)+" = "+types.QuoteString(redacted(key, properties[key])))
+		items = append(items, types.QuoteString(key)+" = "+types.QuoteString(conf.Redact(key, properties[key])))
 	}
 	writeList(b, start, items)
 }

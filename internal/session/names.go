@@ -12,7 +12,9 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
+	"github.com/carbidesql/carbide/internal/lake/computed"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sql/analyzer"
 	"github.com/carbidesql/carbide/internal/sql/ast"
@@ -29,6 +31,8 @@ type object struct {
 	lifetime ast.Lifetime
 	// byPath marks files that were named by their path, and so have no entry in the catalog.
 	byPath bool
+	// rehearsed marks a table that a rehearsal would have made.
+	rehearsed bool
 
 	// query and parameters are a temporary view's.
 	query      ast.Relation
@@ -106,7 +110,7 @@ func (r *resolver) environment(parameters Parameters) *analyzer.Environment {
 			stored, _ := caught(func() []string { return must(r.store().Tables(r.database)) }) // they are only suggestions
 			return append(slices.Sorted(maps.Keys(r.views)), stored...)
 		},
-		Variable: r.variable,
+		Variable: r.variable, Native: r.native,
 		Routine: func(name string) (*analyzer.Routine, error) {
 			return caught(func() *analyzer.Routine { return r.routine(name) })
 		},
@@ -173,17 +177,25 @@ func (r *resolver) find(name []string) *object {
 	if table := must(r.store().Table(database, own)); table != nil {
 		return &object{Table: table}
 	}
+	if schema, ok := r.session.engine.rehearsal.madeAs(database + "." + own); ok {
+		return &object{rehearsed: true, Table: &catalog.Table{Database: database, Name: own, Columns: schema, Format: computed.Format}}
+	}
 	return nil
 }
 
 func (r *resolver) entity(ctx context.Context, name *ast.Table) *analyzer.Entity {
 	o := r.find(name.Name)
 	if o == nil {
+		if table := r.systemTable(name.Name); table != nil {
+			return &analyzer.Entity{Database: systemDatabase, Name: name.Name[1], Query: &ast.Source{Table: table}}
+		}
 		return nil
 	}
 	r.used.objects = append(r.used.objects, o)
 	entity := &analyzer.Entity{Database: o.Database, Name: o.Name}
 	switch {
+	case o.rehearsed:
+		entity.Query = &ast.Source{Table: computed.Empty(o.Columns)}
 	case o.View == nil && providerOf(o.Format) != nil:
 		entity.Query = &ast.Read{Node: name.Node, Format: o.Format, Paths: []string{string(o.Location)}, Options: o.Options}
 	case o.View == nil:
@@ -212,6 +224,7 @@ func (r *resolver) open(ctx context.Context, table *object) source.Table {
 		r.used.opened = map[string]source.Table{}
 	}
 	if r.used.opened[table.identity()] == nil {
+		defer metrics.TimeListing(ctx)()
 		r.used.opened[table.identity()] = must(catalog.OpenTable(ctx, table.Table, r.settings))
 	}
 	return r.used.opened[table.identity()]

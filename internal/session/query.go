@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
+	"github.com/carbidesql/carbide/internal/column/arrowipc"
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec"
+	"github.com/carbidesql/carbide/internal/insight/findings"
+	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
@@ -34,7 +38,8 @@ type Query struct {
 	engine   *Engine
 	settings *conf.Settings
 	analyzed logical.Plan
-	*history
+	origin   origin
+	*leavings
 	// filling holds the cached plans that the query is computing, and so cannot read.
 	filling []cacheKey
 }
@@ -48,6 +53,7 @@ func (q Query) over(plan logical.Plan) *Query {
 // SQL returns the query of a statement. A command runs now, and its query only
 // returns what it had to say.
 func (s *Session) SQL(ctx context.Context, sql string, parameters Parameters) (*Query, error) {
+	ctx = NewRequest(ctx, sql)
 	statement, err := s.Parse(ctx, sql, parameters)
 	if err != nil {
 		return nil, err
@@ -62,6 +68,7 @@ func (s *Session) SQL(ctx context.Context, sql string, parameters Parameters) (*
 // Parse parses a statement after replacing each ${key} with that setting's value.
 func (s *Session) Parse(ctx context.Context, sql string, parameters Parameters) (_ ast.Statement, err error) {
 	defer sqlerr.Recover(&err)
+	requestText(ctx, sql)
 	if sql, err = s.substitute(sql); err != nil {
 		return nil, err
 	}
@@ -83,11 +90,13 @@ func (s *Session) environment(parameters Parameters) *analyzer.Environment {
 func (s *Session) analyze(ctx context.Context, relation ast.Relation, env *analyzer.Environment) (_ *Query, err error) {
 	defer classifyCancellation(&err)
 	defer sqlerr.Recover(&err)
-	analyzed, err := analyzer.Analyze(ctx, relation, env)
+	start, from := time.Now(), origin{text: requestText(ctx, ""), store: s.Conf}
+	analyzed, err := analyzer.Analyze(metrics.WithListingTime(ctx, &from.listing), relation, env)
 	if err != nil {
 		return nil, err
 	}
-	return &Query{engine: s.engine, settings: env.Settings, analyzed: analyzed, history: s.history}, nil
+	from.analysis = time.Since(start)
+	return &Query{origin: from, engine: s.engine, settings: env.Settings, analyzed: analyzed, leavings: s.leavings}, nil
 }
 
 // Schema returns the columns of the result.
@@ -102,18 +111,28 @@ func (q *Query) Memory() *memory.Arbiter { return q.engine.resources.Memory }
 // Run lends the result's batches to emit, in order and one at a time, and
 // returns what the operators counted.
 func (q *Query) Run(ctx context.Context, emit func(*vector.Batch) error) (exec.Profile, error) {
+	run, profile, err := q.measure(ctx, q.limitResult(emit))
+	if err == nil {
+		reportMalformed(ctx, profile)
+		q.recent.add(&finished{q, run.Plan, profile, q.cached.changes.Load()})
+	}
+	return profile, q.advise(ctx, err)
+}
+
+// measure plans and runs the query, and records how that went.
+func (q *Query) measure(ctx context.Context, emit func(*vector.Batch) error) (run findings.Subject, profile exec.Profile, err error) {
+	ctx, w := q.watch(ctx)
+	defer func() { run = w.end(profile, err) }()
 	cache := q.newCacheReader(ctx, true)
 	defer cache.release()
 	_, plan, err := q.plan(ctx, cache)
 	if err != nil {
-		return exec.Profile{}, err
+		return run, profile, err
 	}
-	profile, err := q.run(ctx, plan, q.limitResult(emit))
-	if err == nil {
-		reportMalformed(ctx, profile)
-		q.recent.add(&finished{q, plan, profile, q.cached.changes.Load()})
-	}
-	return profile, q.advise(ctx, err)
+	w.planned(plan)
+	q.engine.rehearsal.Add(Step{Text: q.origin.text, Subject: findings.Subject{Plan: plan, Zone: w.Zone}})
+	profile, err = q.run(ctx, plan, w.delivering(emit))
+	return run, profile, err
 }
 
 func (q *Query) limitResult(emit func(*vector.Batch) error) func(*vector.Batch) error {
@@ -139,6 +158,17 @@ func (q *Query) Collect(ctx context.Context) ([][]vector.Value, error) {
 		return nil
 	})
 	return rows, err
+}
+
+// Arrow runs the query and emits its result as Arrow streams, to keep.
+func (q *Query) Arrow(ctx context.Context, emit func(stream []byte, rows int) error) error {
+	account := q.Memory().Open("the result")
+	defer account.Close()
+	encoder := arrowipc.NewEncoder(account, q.Schema(), q.settings.TimeZone, emit)
+	if _, err := q.Run(ctx, encoder.Write); err != nil {
+		return err
+	}
+	return encoder.Close()
 }
 
 // Limit returns the query of the first rows only.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"math"
 
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/session/render"
@@ -16,7 +17,10 @@ func (q *Query) Table(ctx context.Context, rows int) (render.Table, error) {
 	table := render.NewTable(q.Schema())
 	formatter, size := render.NewFormatter(q.settings.TimeZone), 0
 	formatter.Binary, formatter.Bracketed = q.settings.BinaryStyle, q.settings.BracketedNestedStrings
-	_, err := q.Limit(int64(rows)+1).Run(ctx, func(batch *vector.Batch) error {
+	if rows < math.MaxInt32 {
+		q = q.Limit(int64(rows) + 1)
+	}
+	_, err := q.Run(ctx, func(batch *vector.Batch) error {
 		for row := range batch.Len {
 			if table.More = len(table.Rows) == rows; table.More {
 				break

@@ -2,6 +2,7 @@ package sqlerr
 
 // Classes of Python functions.
 var (
+	FailedUDF             = &Class{"FAILED_EXECUTE_UDF", "39000", Runtime}
 	PythonException       = &Class{"PYTHON_EXCEPTION", "38000", Runtime}
 	PythonWorkerDied      = &Class{"PYTHON_WORKER_FAILED", "38000", Runtime}
 	PythonAnalysisFailed  = &Class{"TABLE_VALUED_FUNCTION_FAILED_TO_ANALYZE_IN_PYTHON", "38000", Analysis}

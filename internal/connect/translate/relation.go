@@ -67,6 +67,8 @@ func (t *Translator) operation(r *pb.Relation) ast.Relation {
 		return t.lateralJoin(kind.LateralJoin)
 	case *pb.Relation_SetOp:
 		return t.setOperation(kind.SetOp)
+	case *pb.Relation_Extension:
+		return t.deltaRelation(kind.Extension)
 	case *pb.Relation_Catalog:
 		return t.catalog(kind.Catalog)
 	}

@@ -6,9 +6,6 @@ import (
 	"github.com/carbidesql/carbide/internal/metrics"
 )
 
-// Reading the monotonic clock alone is twice as fast as time.Now.
-var epoch = time.Now()
-
 // stopwatch charges one goroutine's time to whichever operator is running.
 type stopwatch struct {
 	running *metrics.Set
@@ -16,7 +13,7 @@ type stopwatch struct {
 }
 
 func (s *stopwatch) switchTo(next *metrics.Set) {
-	now := time.Since(epoch)
-	s.running.Add(metrics.Time, int64(now-s.since))
+	now := time.Since(metrics.Epoch)
+	s.running.Worked(s.since, now)
 	s.running, s.since = next, now
 }

@@ -4,6 +4,8 @@ package explain
 
 import (
 	"fmt"
+	"iter"
+	"regexp"
 	"strings"
 	"time"
 
@@ -88,10 +90,10 @@ func (p Printer) Analyzed(plan physical.Plan, counted map[physical.Plan]*metrics
 		}
 		var figures []string
 		if estimate := op.plan.EstimatedRows(); estimate > 0 { // zero where the planner needed none
-			figures = append(figures, "estimatedRows: "+quantity(int64(min(estimate+0.5, 1e18)), metrics.Count))
+			figures = append(figures, "estimatedRows: "+metrics.Count.Format(int64(min(estimate+0.5, 1e18))))
 		}
 		for counter, value := range set.All {
-			figures = append(figures, counter.String()+": "+quantity(value, counter.Unit()))
+			figures = append(figures, counter.String()+": "+counter.Unit().Format(value))
 		}
 		return append(op.simple(), strings.Join(figures, ", "))
 	})
@@ -106,27 +108,41 @@ func (p Printer) describe(plan physical.Plan) *operator {
 	return root
 }
 
-func quantity(n int64, unit metrics.Unit) string {
-	switch unit {
-	case metrics.Bytes:
-		size, prefixes := float64(n), []string{"B", "KiB", "MiB", "GiB", "TiB"}
-		for ; size >= 1024 && len(prefixes) > 1; prefixes = prefixes[1:] {
-			size /= 1024
+// Node is an operator in words.
+type Node struct {
+	Plan   physical.Plan
+	Line   string
+	Inputs []*Node
+}
+
+// Tree returns the operators that Simple prints.
+func (p Printer) Tree(plan physical.Plan) *Node { return p.describe(plan).node() }
+
+func (op *operator) node() *Node {
+	node := &Node{Plan: op.plan, Line: op.line}
+	for _, input := range op.inputs {
+		node.Inputs = append(node.Inputs, input.node())
+	}
+	return node
+}
+
+// Operators yields those that Simple prints, from the top.
+func (p Printer) Operators(plan physical.Plan) iter.Seq[physical.Plan] {
+	return func(yield func(physical.Plan) bool) {
+		for waiting := []physical.Plan{plan}; len(waiting) > 0; waiting = waiting[1:] {
+			next := shown(waiting[0], p.Replaced)
+			if !yield(next) {
+				return
+			}
+			waiting = append(waiting, next.Inputs()...)
 		}
-		return fmt.Sprintf("%.1f %s", size, prefixes[0])
-	case metrics.Nanoseconds:
-		if elapsed := time.Duration(n); elapsed >= time.Second {
-			return fmt.Sprintf("%.2f s", elapsed.Seconds())
-		}
-		return fmt.Sprintf("%.1f ms", float64(n)/1e6)
-	default:
-		digits := fmt.Sprint(n)
-		for i := len(digits) - 3; i > 0; i -= 3 {
-			digits = digits[:i] + "," + digits[i:]
-		}
-		return digits
 	}
 }
+
+var columnIDs = regexp.MustCompile(`#[0-9]+L?`)
+
+// WithoutIDs removes the numbers after columns' names.
+func WithoutIDs(text string) string { return columnIDs.ReplaceAllString(text, "") }
 
 // Adaptive returns the text of a plan that has run, above that of how it was planned.
 func Adaptive(final, initial string) string {

@@ -12,8 +12,8 @@ import (
 	"github.com/carbidesql/carbide/internal/session/sessiontest"
 )
 
-// What differs from run to run: column ids, times and memory.
-var unsteady = regexp.MustCompile(`#\d+L?|, (time|peakMemory): [\d.]+ \w+`)
+// What differs from run to run: column ids, times and memory, and with the processor, generated code.
+var unsteady = regexp.MustCompile(`\*\(\d+\) | \[codegen id : \d+\]|Outside codegen.*\n|note \[outside-codegen.*\n|#\d+L?|, (time|peakMemory): [\d.]+ \w+`)
 
 // The plans can be written again with -rewrite, and reviewed as a diff.
 func TestPlans(t *testing.T) {
@@ -28,6 +28,6 @@ func TestPlans(t *testing.T) {
 	s := sessiontest.New(t, "SET TIME ZONE 'America/Denver'", "CREATE TEMPORARY VIEW sales AS SELECT * FROM json.`"+dir+"`")
 	datadriven.RunTest(t, "testdata/plans", func(_ *testing.T, d *datadriven.TestData) string {
 		plan := s.Values("EXPLAIN " + strings.TrimPrefix(d.Cmd, "simple") + " " + d.Input)[0][0].(string)
-		return unsteady.ReplaceAllString(strings.ReplaceAll(plan, dir, "/sales"), "")
+		return unsteady.ReplaceAllString(strings.NewReplacer(dir, "/sales", "- * ", "- ", "\n* ", "\n").Replace(plan), "")
 	})
 }

@@ -26,7 +26,7 @@ func (d *logicalDescriber) describe(plan logical.Plan) *operator {
 	if d.sizes != nil {
 		size := d.sizes.Of(plan)
 		bytes := min(size.Rows*size.Width(plan.Output()), 1e18)
-		op.line += fmt.Sprintf(", Statistics(sizeInBytes=%s, rowCount=%s)", quantity(int64(bytes), metrics.Bytes), rowCount(size.Rows))
+		op.line += fmt.Sprintf(", Statistics(sizeInBytes=%s, rowCount=%s)", metrics.Bytes.Format(int64(bytes)), rowCount(size.Rows))
 	}
 	if use, ok := plan.(*logical.Reference); ok && !slices.Contains(d.defined, use.Definition) {
 		d.defined = append(d.defined, use.Definition)

@@ -17,13 +17,19 @@ type physicalDescriber struct {
 	replaced map[physical.Plan]physical.Plan
 }
 
-func (d *physicalDescriber) describe(plan physical.Plan) *operator {
-	if ran := d.replaced[plan]; ran != nil {
+// shown returns what stands in a planned operator's place.
+func shown(plan physical.Plan, replaced map[physical.Plan]physical.Plan) physical.Plan {
+	if ran := replaced[plan]; ran != nil {
 		plan = ran
 	}
 	if reuse, ok := plan.(*physical.Reuse); ok && reuse.First {
-		plan = reuse.Of
+		return reuse.Of
 	}
+	return plan
+}
+
+func (d *physicalDescriber) describe(plan physical.Plan) *operator {
+	plan = shown(plan, d.replaced)
 	op := &operator{plan: plan}
 	switch p := plan.(type) {
 	case *physical.Scan:

@@ -90,6 +90,9 @@ var sourceFilterNames = map[string]string{
 	function.StartsWith: "StringStartsWith", function.EndsWith: "StringEndsWith", function.Contains: "StringContains",
 }
 
+// Pushed reports whether a scan's filter shows under PushedFilters.
+func Pushed(filter expr.Expr) bool { return speller{}.sourceFilter(filter) != "" }
+
 // sourceFilter spells a filter as Spark's data sources do. It returns "" for
 // one that they have no words for, which then shows under DataFilters alone.
 func (s speller) sourceFilter(e expr.Expr) string {

@@ -94,6 +94,19 @@ func (s *fileSet) Locations() []string        { return []string{s.log.Root} }
 func (s *fileSet) Schema() []types.Field      { return s.schema }
 func (s *fileSet) IsPartition(field int) bool { return slices.Contains(s.all.Partitions, field) }
 
+func (s *fileSet) Size() (files int, bytes int64) { return len(s.adds), sizeOf(s.adds) }
+
+// LacksStatistics implements source.ChangeTarget, going by the newest file.
+func (s *fileSet) LacksStatistics(field int) bool {
+	if s.all.AddressField == 0 || len(s.adds) == 0 || s.IsPartition(field) {
+		return false
+	}
+	leaves := slices.DeleteFunc(s.leaves(), func(l leaf) bool { return l.name[0] != s.schema[field].Name })
+	reader := newStatsReader(leaves)
+	reader.read(s.adds[len(s.adds)-1].Stats)
+	return len(leaves) == 1 && reader.bounds[0].Min == nil && !reader.bounds[0].AllNull
+}
+
 // Statistics samples the files' footers, which know more than the log does.
 func (s *fileSet) Statistics(ctx context.Context, selection source.Selection) (source.Statistics, error) {
 	return s.listed.Statistics(ctx, selection)

@@ -212,6 +212,11 @@ func (t *Table) Scan(ctx context.Context, request source.Request) (source.Scan, 
 	return set.Scan(ctx, request)
 }
 
+// Size implements source.Sized.
+func (t *Table) Size() (files int, bytes int64) {
+	return len(t.snapshot.Files), sizeOf(t.snapshot.Files)
+}
+
 // Identity implements source.Identified.
 func (t *Table) Identity() string {
 	if t.pinned {

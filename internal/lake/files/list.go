@@ -111,16 +111,16 @@ func (l *Listing) walk(ctx context.Context, folder string, ancestors []fs.FileIn
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	entries, err := os.ReadDir(folder)
+	names, err := namesIn(folder, ancestors[len(ancestors)-1])
 	if err != nil {
 		return (&File{Path: folder}).Failed(err)
 	}
-	for _, entry := range entries {
-		if hidden(entry.Name()) {
-			l.Hidden[entry.Name()] = true
+	for _, name := range names {
+		if hidden(name) {
+			l.Hidden[name] = true
 			continue
 		}
-		path := filepath.Join(folder, entry.Name())
+		path := filepath.Join(folder, name)
 		info, err := os.Stat(path)
 		switch {
 		case err != nil:

@@ -148,6 +148,10 @@ func (t *table) Locations() []string        { return t.locations }
 func (t *table) Schema() []types.Field      { return t.schema }
 func (t *table) IsPartition(field int) bool { return slices.Contains(t.partitions, field) }
 
+func (t *table) Size() (files int, bytes int64) {
+	return len(t.files), (&Subset{Files: t.files}).Size()
+}
+
 func (t *table) Statistics(ctx context.Context, selection source.Selection) (statistics source.Statistics, err error) {
 	account := PlanningMemory("Partition pruning")
 	defer account.Close()

@@ -45,6 +45,11 @@ type Listed interface {
 	InputFiles() []string
 }
 
+// Sized is a Table that knows how much it has stored.
+type Sized interface {
+	Size() (files int, bytes int64)
+}
+
 // Described is a Table that can tell which file each row is from.
 type Described interface {
 	// WithMetadata returns the table with the fields of Spark's _metadata after its own columns.

@@ -55,6 +55,12 @@ type Transaction interface {
 	Abort()
 }
 
+// ChangeTarget is what Transaction.Target returns.
+type ChangeTarget interface {
+	// LacksStatistics reports whether no file can be skipped by a field of the schema.
+	LacksStatistics(field int) bool
+}
+
 // The kinds of row in a change feed.
 const (
 	ChangeInsert = "insert"

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/source"
@@ -40,6 +41,8 @@ type Environment struct {
 	Variable   func(name string) *ast.Literal
 	// Python may be nil.
 	Python Python
+	// Native holds the functions of a Go program, by their names in lower case.
+	Native map[string]*function.Scalar
 	// Routine, which may be nil, returns the SQL function of a name, or nil.
 	Routine func(name string) (*Routine, error)
 	// Named and Positional are the values of :name and ? parameters.

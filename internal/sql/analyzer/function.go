@@ -31,6 +31,9 @@ func (b *binder) function(call *ast.Call) expr.Expr {
 	if python := b.pythonFunction(call.Python, call.Name, true); python != nil {
 		return b.pythonCall(call, python)
 	}
+	if native := b.env.Native[strings.ToLower(call.Name)]; native != nil {
+		return b.nativeCall(call, native)
+	}
 	name := functionName(call)
 	definition := function.Lookup(name)
 	if arranged := positional(call, definition); arranged != call {
@@ -228,4 +231,15 @@ func (b *binder) nullIf(call *ast.Call, node ast.Expr, other expr.Expr) expr.Exp
 		return b.drawnOnce(call)
 	}
 	return b.choose(call, []expr.Expr{b.call(call, function.Equal, value, other)}, []expr.Expr{null(types.Null), again})
+}
+
+func (b *binder) nativeCall(call *ast.Call, f *function.Scalar) expr.Expr {
+	if call.Over != nil || call.Distinct || call.Filter != nil {
+		refuse(call, "OVER, DISTINCT or FILTER with a Go function")
+	}
+	args := b.bindAll(call.Args)
+	check(call, expr.NewRequest(b.settings, call.Name, args).CheckCount(len(f.Args), len(f.Args)))
+	args, err := expr.CastAll(b.settings, args, f.Args)
+	check(call, err)
+	return &expr.Call{Function: f, Args: args}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/source"
@@ -44,6 +45,7 @@ func (a *analyzer) table(r *ast.Table, s surroundings) *relation {
 // open lists a table's files once, however often the query reads it.
 func (a *analyzer) open(r *ast.Read) source.Table {
 	if a.opened[r] == nil {
+		defer metrics.TimeListing(a.ctx)()
 		table, err := a.env.Catalog.Open(a.ctx, r.Format, r.Paths, r.Schema, r.Options, a.settings)
 		check(r, err)
 		a.opened[r] = table

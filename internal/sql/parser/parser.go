@@ -80,6 +80,18 @@ func Split(script string) []string {
 	}
 }
 
+// Complete reports whether a script is empty, or ends with a semicolon that is outside any string or comment.
+func Complete(script string) bool {
+	complete := true
+	for l := newLexer(script); ; {
+		t := l.next()
+		if t.kind == endToken {
+			return complete
+		}
+		complete = t.key == ";"
+	}
+}
+
 // ParseExpression parses an expression that may have an alias.
 func (o Options) ParseExpression(sql string) (ast.Expr, error) {
 	return parseWith(o, sql, (*parser).namedExpression)
