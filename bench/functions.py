@@ -30,6 +30,8 @@ VARIED = {
     "timestamp": "timestamp_seconds(id * 1601)",
     "array<int>": "array(CAST(id % 7 AS INT), 2, CAST(id % 5 AS INT))",
 }
+# Below this many seconds, the round trip varies by as much as the function takes.
+NOISE = 0.003
 CONSTRUCTORS = (exp.Array, exp.VarMap, exp.Struct, exp.Cast, exp.Neg, exp.Boolean, exp.Literal)
 
 
@@ -44,19 +46,22 @@ def examples(spark: SparkSession) -> Iterator[tuple[str, str]]:
 
 def calls_on_columns(spark: SparkSession, example: str) -> Iterator[tuple[exp.Expression, str]]:
     """Yields the call with one value after another replaced by the column v, and what v is to hold."""
-    query = sqlglot.parse_one(f"SELECT {example}", read="spark")
-    call = query.selects[0]
+    call = sqlglot.parse_one(f"SELECT {example}", read="spark").expressions[0]
+    if isinstance(call, exp.Typeof) and not example.startswith("typeof(array"):  # it only shows what a cast gives
+        call = call.this
     if call.find(exp.Column) and not call.find(exp.Lambda):
         for kind in ("double", "int", "word"):
             yield call.transform(lambda node: exp.column("v") if isinstance(node, exp.Column) else node), VARIED[kind]
         return
+    if not any(isinstance(node, CONSTRUCTORS) for node in call.dfs()):
+        yield call, "id"
     for place, node in enumerate(call.dfs()):
         if place and isinstance(node, CONSTRUCTORS) and not node.find(exp.Column):
             changed, value = call.copy(), node.sql("spark")
             list(changed.dfs())[place].replace(exp.column("v"))
             kind = spark.sql(f"SELECT {value}").dtypes[0][1].partition("(")[0]
-            if kind := "word" if re.fullmatch(r"'[A-Za-z ]+'", value) else kind:
-                yield from ((changed, source) for source in (VARIED.get(kind), value) if source)
+            kind = "word" if re.fullmatch(r"'[A-Za-z ]+'", value) else kind
+            yield from ((changed, source) for source in (VARIED.get(kind), value) if source)
 
 
 def best_of(runs: int, action: Callable[[], Any]) -> float:
@@ -90,7 +95,7 @@ class Bench:
         select = "SELECT count(r) FROM (SELECT {} AS r FROM {})"
         self.spark.sql(select.format(call.sql("spark"), f"(SELECT {source} AS v FROM range(3))")).toArrow()
         ours = self.spark.sql(select.format(call.sql("spark"), f"parquet.`{self.file_of(source)}`"))
-        seconds = best_of(3, ours.toArrow) - self.round_trip
+        seconds = best_of(4, ours.toArrow) - self.round_trip
         try:
             sql = select.format(call.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE), f"'{self.file_of(source)}'")
             return seconds, best_of(2, partial(self.db.execute, sql))
@@ -120,7 +125,7 @@ def main() -> int:
                     continue
                 timed += 1
                 if theirs:
-                    ratios[name] = max(ours, 1e-4) / theirs
+                    ratios[name] = max(ours, NOISE) / max(theirs, NOISE)
                 beside = f"{theirs * 1000:8.1f} ms {ratios[name]:6.2f}" if theirs else ""
                 print(f"{name:28}{ours * 1000:8.1f} ms{beside:20} {call.sql('spark')[:70]}", flush=True)
                 break

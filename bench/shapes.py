@@ -10,6 +10,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +40,18 @@ def startup(_: Path) -> str:
 
 
 def wide_file(folder: Path) -> str:
-    times, keys = [], ", ".join(f"c{n}" for n in range(20))
-    for count in (20, 1000):
-        columns = ", ".join(f"concat('value-', xxhash64(id % 800000, {n}) % {10 ** (1 + n % 6) if n < 20 else 3}) AS c{n}" for n in range(count))
-        sql(f"INSERT OVERWRITE DIRECTORY '{folder}/{count}' USING parquet SELECT {columns} FROM range(1000000)")
-        times.append(median_time(lambda count=count: sql(f"SELECT count(*) FROM (SELECT DISTINCT {keys} FROM '{folder}/{count}')"), 7))  # type: ignore[misc]
+    def column(n: int) -> str:
+        return f"'value-' || hash(range % 1600000, {n}) % {10 ** (1 + n % 6)} AS c{n}"
+
+    table = duckdb.sql(f"SELECT {', '.join(map(column, range(20)))} FROM range(2000000)").to_arrow_table()
+    pq.write_table(table, folder / "narrow.parquet")
+    filler, keys = table["c0"].dictionary_encode(), ", ".join(table.column_names)
+    wide = pa.table({f"c{n}": table[n] if n < 20 else filler for n in range(1000)})
+    pq.write_table(wide.select([n // 50 + n % 50 * 20 for n in range(1000)]), folder / "wide.parquet", store_schema=False)
+    os.sync()
+    query = f"SELECT count(*) FROM (SELECT DISTINCT {keys} FROM '{folder}/{{}}.parquet')"
+    pairs = [[median_time(partial(sql, query.format(name)), 1) for name in ("narrow", "wide")] for _ in range(7)]
+    times = [statistics.median(column) for column in zip(*pairs, strict=True)]
     return f"DISTINCT on 20 of 1,000 columns takes {times[1]:.3f} s, {times[1] / times[0]:.2f}x its time on 20 of 20"
 
 
@@ -72,7 +80,7 @@ def long_log(folder: Path) -> str:
     results = []
     for form in ("without", "with"):
         ours = median_time(lambda: sql(f"SELECT sum(k) FROM delta.`{folder}` WHERE day = 77"))
-        theirs = median_time(lambda: DeltaTable(folder).file_uris([("day", "=", "77")]))
+        theirs = median_time(lambda: DeltaTable(folder).file_uris(file_pruning_predicate="day = 77"))
         results.append(f"{form} a checkpoint {ours:.2f} s (delta-rs {theirs:.2f} s)")
         DeltaTable(folder).create_checkpoint()
     return "a Delta table of 10,000 commits and 100,000 files opens " + ", and ".join(results)

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -23,7 +24,10 @@ import (
 const tokenVariable = "CARBIDE_TOKEN"
 
 // serveOptions are the flags of serve.
-type serveOptions struct{ listen, ui, tokenFile, certificate, key string }
+type serveOptions struct {
+	listen, ui, tokenFile, certificate, key string
+	untilEOF                                bool
+}
 
 func newServeCommand(options *engineOptions) *cobra.Command {
 	var o serveOptions
@@ -50,7 +54,15 @@ func newServeCommand(options *engineOptions) *cobra.Command {
 			if browsers != nil {
 				defer o.serveUI(command, s, browsers, access.Token)()
 			}
-			return connect.Serve(command.Context(), listener, s, access)
+			ctx, stop := context.WithCancel(command.Context())
+			defer stop()
+			if o.untilEOF {
+				go func() {
+					_, _ = io.Copy(io.Discard, command.InOrStdin()) // a failure ends it too
+					stop()
+				}()
+			}
+			return connect.Serve(ctx, listener, s, access)
 		}),
 	}
 	flags := command.Flags()
@@ -59,6 +71,7 @@ func newServeCommand(options *engineOptions) *cobra.Command {
 	flags.StringVar(&o.certificate, "tls-cert", "", "serve TLS with the PEM certificate chain in `FILE`")
 	flags.StringVar(&o.key, "tls-key", "", "the PEM `FILE` with the certificate's private key")
 	flags.StringVar(&o.ui, "ui", defaultUI, "the loopback `ADDRESS` of the web UI and /metrics, or off")
+	flags.BoolVar(&o.untilEOF, "until-eof", false, "stop when standard input ends, as it does when the parent process dies")
 	return command
 }
 

@@ -51,6 +51,13 @@ func bindPick(name string) func(*Request) (*Aggregate, error) {
 func pick(h *holder, last bool) fold[slot] {
 	return fold[slot]{
 		update: func(states states[slot], args []*vector.Vector) {
+			wanted := last
+			for i := 0; !wanted && i < len(states.rows); i++ {
+				wanted = states.at(i).status == unset
+			}
+			if !wanted {
+				return
+			}
 			cells, nulls := h.cells(args[0])
 			for i := range cells {
 				if state := states.at(i); last || state.status == unset {

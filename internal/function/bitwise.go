@@ -17,16 +17,10 @@ func init() {
 
 	shift := returnsFirst(Parameter{types.Int, types.Long}, IntParam)
 	define("shiftleft <<", "Shifts the bits of an integer left.",
-		shift.binary(func(r *runner, x int64, by int32) int64 { return x << r.shiftCount(by) }), Example{"shiftleft(2, 1)", "4"})
-	define("shiftright >>", "Shifts the bits of an integer right, keeping its sign.",
-		shift.binary(func(r *runner, x int64, by int32) int64 { return x >> r.shiftCount(by) }), Example{"shiftright(-4, 1)", "-2"})
+		shift.batch(shiftLeft.run), Example{"shiftleft(2, 1)", "4"})
+	define("shiftright >>", "Shifts the bits of an integer right, keeping its sign.", shift.batch(shiftRight.run), Example{"shiftright(-4, 1)", "-2"})
 	define("shiftrightunsigned >>>", "Shifts the bits of an integer right, bringing in zeros.",
-		shift.binary(func(r *runner, x int64, by int32) int64 {
-			if r.Out.Layout == types.Int32Layout {
-				x = int64(uint32(x))
-			}
-			return int64(uint64(x) >> r.shiftCount(by))
-		}), Example{"shiftrightunsigned(-1, 1)", "2147483647"})
+		shift.batch(shiftRightUnsigned.run), Example{"shiftrightunsigned(-1, 1)", "2147483647"})
 
 	define("bit_count", "Returns the number of bits that are set in an integer or Boolean, taken as a BIGINT.",
 		returns(types.Int, append(Parameter{types.Boolean}, IntegralParam...)).resolving(refuseFractions).
@@ -62,8 +56,36 @@ func init() {
 			}), Example{"bitmap_count(X'1010')", "2"})
 }
 
-// shiftCount keeps as many bits of a count as Java does.
-func (r *runner) shiftCount(by int32) int32 { return by & int32(8*r.Out.Layout.Width()-1) }
+type shifting uint8
+
+const (
+	shiftLeft shifting = iota
+	shiftRight
+	shiftRightUnsigned
+)
+
+func (how shifting) run(r *runner) {
+	if r.Out.Layout == types.Int32Layout {
+		shiftAll[int32, uint32](how, r, 31)
+	} else {
+		shiftAll[int64, uint64](how, r, 63)
+	}
+}
+
+// shiftAll keeps as many bits of a count as Java does.
+func shiftAll[T int32 | int64, Unsigned uint32 | uint64](how shifting, r *runner, countBits int32) {
+	out, x, by := r.Out.Values[T](), r.operand[T](0), r.operand[int32](1)
+	for i := range out {
+		switch count := uint32(by.at(i)&countBits) % 64; how {
+		case shiftLeft:
+			out[i] = x.at(i) << count
+		case shiftRight:
+			out[i] = x.at(i) >> count
+		default:
+			out[i] = T(Unsigned(x.at(i)) >> count)
+		}
+	}
+}
 
 // refuseFractions is for the functions whose argument Spark does not cast.
 func refuseFractions(r *Request, bound *Scalar) error {

@@ -259,21 +259,31 @@ func elementType(args []types.Type) types.Type { return args[0].Fields[len(args[
 
 // interleave fills dst with every stride-th argument from first on, a row at a time.
 func (r *runner) interleave(dst *vector.Vector, first, stride int) {
-	stacks := r.state[[2]*vector.Vector]()
+	kept := r.state[struct {
+		stacks [2]*vector.Vector
+		rows   int
+		places []uint32
+	}]()
+	stacks := &kept.stacks
 	if stacks[first] == nil {
 		stacks[first] = vector.New(r.account, dst.Type)
 	}
 	stacked, count := stacks[first], len(r.Args)/stride
+	for row, spans := 0, r.Out.Values[vector.Span](); row < len(spans); row++ {
+		spans[row] = vector.Span{Offset: uint32(row * count), Len: uint32(count)}
+	}
+	// The places depend only on the number of rows, which seldom changes.
+	if kept.rows != r.Rows {
+		kept.rows, kept.places = r.Rows, r.account.Reuse(kept.places, count*r.Rows)
+		for row := range r.Rows {
+			for i := range count {
+				kept.places[row*count+i] = uint32(i*r.Rows + row)
+			}
+		}
+	}
 	stacked.Reset(0)
 	for i := first; i < len(r.Args); i += stride {
 		stacked.Append(r.Args[i], nil)
 	}
-	rows, spans := r.spare[uint32](0, count*r.Rows), r.Out.Values[vector.Span]()
-	for row := range r.Rows {
-		spans[row] = vector.Span{Offset: uint32(row * count), Len: uint32(count)}
-		for i := range count {
-			rows[row*count+i] = uint32(i*r.Rows + row)
-		}
-	}
-	dst.Gather(stacked, rows)
+	dst.Gather(stacked, kept.places)
 }

@@ -106,8 +106,9 @@ func bindToCSV(r *Request) (*Scalar, error) {
 			*writer = options.NewWriter(r.settings.TimeZone)
 			(*writer).Binary = r.settings.BinaryStyle
 		}
+		(*writer).Load(r.Args[0].Children())
 		r.produce(func(row int) string {
-			if line := (*writer).AppendRow(r.scratch(), r.Args[0].Children(), row); len(line) > 0 {
+			if line := (*writer).AppendRow(r.scratch(), row); len(line) > 0 {
 				return r.built(line)
 			}
 			return r.null[string]()

@@ -20,7 +20,19 @@ func init() {
 		Example{"xxhash64('Spark', array(123), 2)", "5602566077635097486"})
 }
 
+// xxhash64 does a single number itself, for which setting up the library's digest would be most of the work.
 func xxhash64(b []byte, seed uint64) uint64 {
+	const prime1, prime2, prime3, prime4, prime5 = 0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x85EBCA77C2B2AE63, 0x27D4EB2F165667C5
+	if h := seed + prime5 + uint64(len(b)); len(b) == 8 || len(b) == 4 {
+		if len(b) == 8 {
+			h = bits.RotateLeft64(h^bits.RotateLeft64(binary.LittleEndian.Uint64(b)*prime2, 31)*prime1, 27)*prime1 + prime4
+		} else {
+			h = bits.RotateLeft64(h^uint64(binary.LittleEndian.Uint32(b))*prime1, 23)*prime2 + prime3
+		}
+		h = (h ^ h>>33) * prime2
+		h = (h ^ h>>29) * prime3
+		return h ^ h>>32
+	}
 	var digest xxhash.Digest
 	digest.ResetWithSeed(seed)
 	_, _ = digest.Write(b) // never fails

@@ -132,6 +132,9 @@ func (mode rounding) bind(r *Request, args []types.Type) *Scalar {
 	scale := max(digits, 0)
 	precision := max(t.Precision-t.Scale+1+scale, 1-digits)
 	s.result, s.fails = types.Decimal(min(precision, decimal.MaxPrecision), scale), precision > decimal.MaxPrecision
+	if digits >= 0 && t.Layout() == types.Int64Layout && s.result.Layout() == types.Int64Layout {
+		return s.bindOn(r, func(r *runner) { mode.divide(r.Out.Values[int64](), r.operand[int64](0).values, to10(t.Scale-digits)) }, args...)
+	}
 	return s.bindOn(r, func(r *runner) {
 		r.unary(func(r *runner, x decimal.Int128) decimal.Int128 {
 			rounded, fits := decimal.Rescale(mode.drop(x, t.Scale-digits), digits, scale)
@@ -141,6 +144,21 @@ func (mode rounding) bind(r *Request, args []types.Type) *Scalar {
 			return rounded
 		})
 	}, args...)
+}
+
+// divide is drop for a column of short decimals, by a power of ten.
+func (mode rounding) divide(out, values []int64, unit int64) {
+	// Added to a magnitude, this makes truncating it round. Each sign has its own.
+	nudge := [...][2]int64{halfUp: {unit / 2, unit / 2}, halfEven: {unit / 2, unit / 2}, towardsFloor: {0, unit - 1}, towardsCeiling: {unit - 1, 0}}[mode]
+	for i, x := range values {
+		sign := x >> 63
+		size := uint64((x ^ sign) - sign + nudge[sign&1])
+		kept := size / uint64(unit)
+		if mode == halfEven && unit > 1 && kept*uint64(unit) == size {
+			kept &^= 1
+		}
+		out[i] = (int64(kept) ^ sign) - sign
+	}
 }
 
 // drop returns x without its last digits.

@@ -48,6 +48,8 @@ type JSONWriter struct {
 	nulls   []bool
 	strings []vector.View // nil unless the type is STRING
 
+	bare Bare
+
 	compact, open []byte // for relayout
 }
 
@@ -69,6 +71,7 @@ func (w *JSONWriter) Load(v *vector.Vector) {
 	if v.Type.Kind == types.StringKind {
 		w.strings = v.Values[vector.View]()
 	}
+	w.bare = w.format.times.Bare(v)
 	for i := range w.parts {
 		w.parts[i].Load(v.Children()[i])
 	}
@@ -95,6 +98,13 @@ func (w *JSONWriter) Append(dst []byte, row int) []byte {
 func (w *JSONWriter) appendCompact(dst []byte, row int) []byte {
 	if w.nulls != nil && w.nulls[row] {
 		return append(dst, "null"...)
+	}
+	if w.bare != nil && w.vector.Type.Kind == types.DateKind {
+		return append(w.bare(append(dst, '"'), row), '"')
+	} else if w.bare != nil {
+		if printed := w.bare(dst, row); printed != nil {
+			return printed
+		}
 	}
 	switch v := w.vector; v.Type.Kind {
 	case types.StructKind:

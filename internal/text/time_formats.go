@@ -18,6 +18,8 @@ type TimeFormats struct {
 	// patterns is indexed from DateKind. When reading, nil stands for what a cast takes.
 	patterns [3]*Pattern
 	fallBack bool
+	// ownDates says that the options have a dateFormat.
+	ownDates bool
 }
 
 // NewTimeFormats reads the options, for parsing or else for printing.
@@ -43,6 +45,7 @@ func NewTimeFormats(options Options, parsing bool) (f TimeFormats, err error) {
 			}
 		}
 	}
+	_, f.ownDates = options.Get("dateFormat")
 	if locale, ok := options.Get("locale"); ok && !isOneOf([]byte(locale), "en-US", "en") {
 		return f, sqlerr.Unsupported.New("The option `locale` = '%s' is not supported: only en-US is.", locale)
 	}

@@ -4,7 +4,6 @@ import (
 	"io"
 
 	"github.com/carbidesql/carbide/internal/column/types"
-	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/lines"
 	"github.com/carbidesql/carbide/internal/plan/source"
@@ -58,14 +57,11 @@ func (e *encoder) NewWriter(out io.Writer, request source.WriteRequest) (source.
 type printer struct {
 	*csvtext.Writer
 	lineEnd string
-	columns []*vector.Vector
 }
-
-func (p *printer) Load(columns []*vector.Vector) { p.columns = columns }
 
 func (p *printer) Append(dst []byte, row, end, limit int) ([]byte, int) {
 	for ; row < end && len(dst) <= limit; row++ {
-		dst = append(p.AppendRow(dst, p.columns, row), p.lineEnd...)
+		dst = append(p.AppendRow(dst, row), p.lineEnd...)
 	}
 	return dst, row
 }

@@ -19,9 +19,9 @@ import (
 const (
 	// splitsPerThread is enough for workers to finish at nearly the same time.
 	splitsPerThread = 4
-	// leastSplitRows bounds the cutting of row groups, since every part of one
+	// leastSplitBatches bounds the cutting of row groups, since every part of one
 	// decodes its dictionaries again.
-	leastSplitRows = 128 << 10
+	leastSplitBatches = 64
 )
 
 type scan struct {
@@ -62,7 +62,7 @@ func (f *fileFormat) Scan(ctx context.Context, subset *files.Subset, request sou
 		byFile[i], err = s.splitFile(ctx, subset, subset.Files[i])
 		return err
 	})
-	s.splits = cutFiner(slices.Concat(byFile...), request.Threads)
+	s.splits = cutFiner(slices.Concat(byFile...), request.Threads, leastSplitBatches*request.Settings.BatchRows)
 	return s, err
 }
 
@@ -100,7 +100,7 @@ func (s *scan) splitFile(ctx context.Context, subset *files.Subset, file *files.
 }
 
 // cutFiner cuts up row groups that are large beside a worker's share of the rows.
-func cutFiner(groups []split, threads int) []split {
+func cutFiner(groups []split, threads, leastRows int) []split {
 	if threads <= 1 {
 		return groups
 	}
@@ -108,7 +108,7 @@ func cutFiner(groups []split, threads int) []split {
 	for _, group := range groups {
 		rows += group.end
 	}
-	target := max(rows/(threads*splitsPerThread), leastSplitRows)
+	target := max(rows/(threads*splitsPerThread), leastRows)
 	splits := make([]split, 0, len(groups))
 	for _, group := range groups {
 		parts := max(group.end/target, 1)

@@ -22,6 +22,9 @@ func (o *optimizer) foldConstants(e expr.Expr) expr.Expr {
 	if call.Function.Strict && slices.ContainsFunc(call.Args, isNull) {
 		return null(e)
 	}
+	if call.Function.Name == "typeof" {
+		return &expr.Literal{Value: call.Args[0].Type().String(), DataType: types.String}
+	}
 	if !all(call.Args, isLiteral) {
 		if name := call.Function.Name; (name == function.IsNull || name == function.IsNotNull) && !call.Args[0].Nullable() {
 			return boolean(name == function.IsNotNull)

@@ -2,6 +2,7 @@ package csvtext
 
 import (
 	"bytes"
+	"strings"
 	"time"
 
 	"github.com/carbidesql/carbide/internal/column/types"
@@ -19,29 +20,80 @@ type Writer struct {
 	value  []byte
 	// special marks the bytes that may make a field need quotes.
 	special [256]bool
+	// bareIsSafe says that no number or date needs quotes.
+	bareIsSafe bool
+	columns    []column
 }
 
 // NewWriter returns a writer for a session in the given zone.
 func (o *Options) NewWriter(session *time.Location) *Writer {
 	w := &Writer{Options: o, zone: o.Times.NewZone(session)}
 	w.special['\n'], w.special['\r'], w.special[o.Separator[0]], w.special[o.Quote] = true, true, true, true
+	w.bareIsSafe = !w.quoteAll && !strings.ContainsAny(text.BareCharacters, string([]byte{o.Separator[0], o.Quote, o.Comment}))
 	return w
 }
 
-// AppendRow appends one row of flat columns, without a line break.
-func (w *Writer) AppendRow(dst []byte, columns []*vector.Vector, row int) []byte {
-	for i, column := range columns {
-		if i > 0 {
+type column struct {
+	*vector.Vector
+	nulls   []bool
+	strings []vector.View // nil unless the type is STRING
+	bare    text.Bare
+}
+
+// Load names the flat columns whose rows AppendRow writes.
+func (w *Writer) Load(columns []*vector.Vector) {
+	w.columns = w.columns[:0]
+	for _, v := range columns {
+		c := column{Vector: v, nulls: v.Nulls()}
+		if v.Type.Kind == types.StringKind && !w.quoteAll {
+			c.strings = v.Values[vector.View]()
+		} else if w.bareIsSafe {
+			c.bare = w.Times.Bare(v)
+		}
+		w.columns = append(w.columns, c)
+	}
+}
+
+// ordinary reports whether a string can be written as it is, wherever it stands.
+func (w *Writer) ordinary(value []byte) bool {
+	if len(value) == 0 || value[0] <= '#' || value[0] == w.Comment || value[len(value)-1] <= ' ' {
+		return false
+	}
+	for _, c := range value {
+		if w.special[c] {
+			return false
+		}
+	}
+	return true
+}
+
+// AppendRow appends one row, without a line break.
+func (w *Writer) AppendRow(dst []byte, row int) []byte {
+	for i := range w.columns {
+		if i > 0 && len(w.Separator) == 1 {
+			dst = append(dst, w.Separator[0])
+		} else if i > 0 {
 			dst = append(dst, w.Separator...)
 		}
-		switch nulls := column.Nulls(); {
-		case nulls != nil && nulls[row]:
+		c := &w.columns[i]
+		if c.nulls != nil && c.nulls[row] {
 			dst = w.appendQuoted(dst, []byte(w.NullValue), i == 0)
-		case column.Type.Kind == types.StringKind:
-			dst = w.AppendField(dst, column.Values[vector.View]()[row].Bytes(), i == 0)
-		default:
-			w.value = w.appendValue(w.value[:0], column, row)
+			continue
+		}
+		if c.bare != nil {
+			if printed := c.bare(dst, row); printed != nil {
+				dst = printed
+				continue
+			}
+		}
+		switch {
+		case c.strings == nil:
+			w.value = w.appendValue(w.value[:0], c.Vector, row)
 			dst = w.AppendField(dst, w.value, i == 0)
+		case w.ordinary(c.strings[row].Bytes()):
+			dst = append(dst, c.strings[row].Bytes()...)
+		default:
+			dst = w.AppendField(dst, c.strings[row].Bytes(), i == 0)
 		}
 	}
 	return dst

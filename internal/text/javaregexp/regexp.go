@@ -34,6 +34,10 @@ type Regexp struct {
 	mayBeEmpty    bool           // linear would skip an empty match that follows another
 	backtracking  *regexp2.Regexp
 	found         []int
+	// tree is linear's, from which the automaton is made once the pattern has been used enough.
+	tree      *syntax.Regexp
+	automaton *automaton
+	uses      int
 }
 
 // Compile reads a pattern in Java's syntax.
@@ -47,7 +51,7 @@ func Compile(source string) (*Regexp, error) {
 		if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 && !slices.Contains(tree.Rune, utf8.RuneError) {
 			re.literal = string(tree.Rune)
 		}
-		re.mayBeEmpty = mayBeEmpty(tree)
+		re.mayBeEmpty, re.tree = mayBeEmpty(tree), tree
 		if re.linear, err = regexp.Compile(string(t.out)); err == nil {
 			return re, nil
 		}
@@ -100,12 +104,27 @@ func (re *Regexp) linearSuits(s string) bool {
 	return re.linear != nil && !strings.ContainsRune(lineEnds, last)
 }
 
+// search asks the automaton, which a pattern that differs in each row never gets.
+func (re *Regexp) search(s string) uint16 {
+	const usesBeforeAutomaton = 64
+	if re.uses++; re.uses == usesBeforeAutomaton {
+		re.automaton = newAutomaton(re.tree)
+	}
+	if re.automaton == nil {
+		return undecided
+	}
+	return re.automaton.search(s)
+}
+
 // Match reports whether s holds a match.
 func (re *Regexp) Match(s string) (bool, error) {
 	switch {
 	case re.literal != "":
 		return strings.Contains(s, re.literal), nil
 	case re.linearSuits(s):
+		if outcome := re.search(s); outcome != undecided {
+			return outcome == matched, nil
+		}
 		return re.linear.MatchString(s), nil
 	}
 	found, err := re.Find(s, 1)
@@ -129,6 +148,7 @@ func (re *Regexp) Find(s string, limit int) ([]int, error) {
 		}
 	case !re.linearSuits(s) || re.mayBeEmpty && limit != 1:
 		return re.backtrack(s, limit)
+	case re.search(s) == failed:
 	case limit == 1:
 		return re.linear.FindStringSubmatchIndex(s), nil
 	default:

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -32,16 +33,20 @@ var (
 	writtenShape = sync.OnceValue(func() shape { return shapeOf(reflect.TypeFor[Action](), false) })
 )
 
+// checkpointBatchRows is small, since an action is wide, and lets a scan cut one row group for several workers.
+const checkpointBatchRows = 512
+
 // addColumn is the place of the adds among a checkpoint's columns.
 const addColumn = 1
 
 func (l *Log) loadCheckpoint(ctx context.Context, c checkpoint) (*Snapshot, error) {
 	s := &Snapshot{Log: l, Version: c.version}
 	for names := c.names; len(names) > 0; {
-		parts := make([][]Action, len(names))
+		parts := make([][][]Action, len(names))
 		err := files.Parallel(ctx, len(names), func(_, i int) (err error) {
 			if strings.HasSuffix(names[i], ".json") {
-				parts[i], err = l.readJSON(ctx, l.path(names[i]))
+				parts[i] = make([][]Action, 1)
+				parts[i][0], err = l.readJSON(ctx, l.path(names[i]))
 			} else {
 				parts[i], err = l.readParquet(ctx, l.path(names[i]))
 			}
@@ -52,7 +57,7 @@ func (l *Log) loadCheckpoint(ctx context.Context, c checkpoint) (*Snapshot, erro
 		}
 		holdsSidecars := !strings.HasPrefix(names[0], "_sidecars/")
 		names = nil
-		for _, part := range parts {
+		for _, part := range slices.Concat(parts...) {
 			for i := range part {
 				switch action := &part[i]; {
 				case action.Add != nil:
@@ -74,7 +79,8 @@ func (l *Log) loadCheckpoint(ctx context.Context, c checkpoint) (*Snapshot, erro
 	return s, nil
 }
 
-func (l *Log) readParquet(ctx context.Context, at string) (_ []Action, err error) {
+// readParquet returns a checkpoint's actions, in batches.
+func (l *Log) readParquet(ctx context.Context, at string) (_ [][]Action, err error) {
 	object, err := l.Store.Stat(ctx, at)
 	if err != nil {
 		return nil, unreadable(at, err)
@@ -83,7 +89,8 @@ func (l *Log) readParquet(ctx context.Context, at string) (_ []Action, err error
 	defer account.Close()
 	defer sqlerr.Recover(&err)
 	subset := &files.Subset{Files: []*files.File{{Path: at, Size: object.Size, Modified: object.Modified}}, Stored: slices.Clone(readShape().Fields)}
-	request := source.Request{Settings: conf.Default(), Threads: 1, Memory: account}
+	request := source.Request{Settings: conf.Default(), Threads: runtime.GOMAXPROCS(0), Memory: account}
+	request.Settings.BatchRows = checkpointBatchRows
 	format, err := parquet.New(files.Options{})
 	if err != nil {
 		return nil, err
@@ -92,7 +99,7 @@ func (l *Log) readParquet(ctx context.Context, at string) (_ []Action, err error
 	if err != nil {
 		return nil, err
 	}
-	statistics, err := typedStatistics(present, subset.Stored)
+	newStatistics, err := typedStatistics(present, subset.Stored)
 	if err != nil {
 		return nil, err
 	}
@@ -104,33 +111,35 @@ func (l *Log) readParquet(ctx context.Context, at string) (_ []Action, err error
 	if err != nil {
 		return nil, err
 	}
-	reader, err := scan.NewReader()
-	rows := vector.New(account, types.Struct(subset.Stored...))
-	flat := vector.NewBatch(account, expr.Types(request.Columns))
-	var actions []Action
-	for split := 0; split < scan.Splits() && err == nil; split++ {
-		err = reader.Read(ctx, split, func(b *vector.Batch) error {
+	parts := make([][][]Action, scan.Splits())
+	err = files.Parallel(ctx, len(parts), func(_, split int) (err error) {
+		defer sqlerr.Recover(&err)
+		reader, err := scan.NewReader()
+		if err != nil {
+			return err
+		}
+		rows, flat := vector.New(account, types.Struct(subset.Stored...)), vector.NewBatch(account, expr.Types(request.Columns))
+		return reader.Read(ctx, split, func(b *vector.Batch) error {
 			rows.Reset(0)
 			for i, column := range b.Columns {
 				rows.Children()[i].Refer(column.Flatten(flat.Columns[i]))
 			}
-			first := len(actions)
-			actions = append(actions, make([]Action, b.Len)...)
-			for row := range b.Len {
-				readShape().load(reflect.ValueOf(&actions[first+row]).Elem(), rows, row)
+			actions := make([]Action, b.Len)
+			for row := range actions {
+				readShape().load(reflect.ValueOf(&actions[row]).Elem(), rows, row)
 			}
-			if statistics != nil {
-				spellStatistics(actions[first:], statistics, rows.Children()[addColumn])
+			if parts[split] = append(parts[split], actions); newStatistics != nil {
+				spellStatistics(actions, newStatistics(), rows.Children()[addColumn])
 			}
 			return nil
 		})
-	}
-	return actions, err
+	})
+	return slices.Concat(parts...), err
 }
 
 // typedStatistics serves a checkpoint that has its statistics only as a struct.
 // It adds that to the end of the wanted adds, and returns what turns it into JSON.
-func typedStatistics(present, wanted []types.Field) (*text.JSONWriter, error) {
+func typedStatistics(present, wanted []types.Field) (func() *text.JSONWriter, error) {
 	named := func(fields []types.Field, name string) types.Field {
 		if at := slices.IndexFunc(fields, func(f types.Field) bool { return f.Name == name }); at >= 0 {
 			return fields[at]
@@ -147,7 +156,7 @@ func typedStatistics(present, wanted []types.Field) (*text.JSONWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return format.NewWriter(typed.Type), nil
+	return func() *text.JSONWriter { return format.NewWriter(typed.Type) }, nil
 }
 
 func spellStatistics(actions []Action, writer *text.JSONWriter, adds *vector.Vector) {
