@@ -95,7 +95,10 @@ func TestErrorsKeepTheirClassAndCause(t *testing.T) {
 
 func TestAnEndlessQueryStops(t *testing.T) {
 	endless := open(t).Range(1 << 50)
-	for range endless.Rows(t.Context()) {
+	for _, err := range endless.Rows(t.Context()) {
+		if err != nil {
+			t.Error(err)
+		}
 		break
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)

@@ -150,7 +150,8 @@ func (r *rows) ColumnTypeDatabaseTypeName(i int) string      { return r.schema[i
 func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) { return r.schema[i].Nullable, true }
 
 func (r *rows) Next(into []driver.Value) (err error) {
-	for more := true; len(r.batch) == 0; {
+	for len(r.batch) == 0 {
+		var more bool
 		if r.batch, err, more = r.next(); !more {
 			return io.EOF
 		} else if err != nil {

@@ -120,7 +120,7 @@ func handOver[T any](ctx context.Context, produce func(ctx context.Context, send
 		}()
 		defer func() {
 			cancel()
-			for range items { //nolint:revive // the query frees its memory before it closes the channel
+			for range items { // the query frees its memory before it closes the channel
 			}
 		}()
 		for item := range items {

@@ -85,8 +85,18 @@ class Bench:
     def file_of(self, source: str) -> str:
         """Returns a file of one column, without a dictionary or statistics that would let either engine skip rows."""
         if source not in self.files:
-            path, values = f"{self.folder}/{len(self.files)}.parquet", self.spark.sql(f"SELECT {source} AS v FROM range({self.rows})")
-            pq.write_table(values.toArrow(), path, use_dictionary=False, write_statistics=False, compression="none", row_group_size=1 << 17)
+            path, values = (
+                f"{self.folder}/{len(self.files)}.parquet",
+                self.spark.sql(f"SELECT {source} AS v FROM range({self.rows})"),
+            )
+            pq.write_table(
+                values.toArrow(),
+                path,
+                use_dictionary=False,
+                write_statistics=False,
+                compression="none",
+                row_group_size=1 << 17,
+            )
             self.files[source] = path
         return self.files[source]
 
@@ -97,7 +107,9 @@ class Bench:
         ours = self.spark.sql(select.format(call.sql("spark"), f"parquet.`{self.file_of(source)}`"))
         seconds = best_of(4, ours.toArrow) - self.round_trip
         try:
-            sql = select.format(call.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE), f"'{self.file_of(source)}'")
+            sql = select.format(
+                call.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE), f"'{self.file_of(source)}'"
+            )
             return seconds, best_of(2, partial(self.db.execute, sql))
         except (duckdb.Error, sqlglot.errors.SqlglotError):
             return seconds, None

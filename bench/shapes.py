@@ -47,7 +47,9 @@ def wide_file(folder: Path) -> str:
     pq.write_table(table, folder / "narrow.parquet")
     filler, keys = table["c0"].dictionary_encode(), ", ".join(table.column_names)
     wide = pa.table({f"c{n}": table[n] if n < 20 else filler for n in range(1000)})
-    pq.write_table(wide.select([n // 50 + n % 50 * 20 for n in range(1000)]), folder / "wide.parquet", store_schema=False)
+    pq.write_table(
+        wide.select([n // 50 + n % 50 * 20 for n in range(1000)]), folder / "wide.parquet", store_schema=False
+    )
     os.sync()
     query = f"SELECT count(*) FROM (SELECT DISTINCT {keys} FROM '{folder}/{{}}.parquet')"
     pairs = [[median_time(partial(sql, query.format(name)), 1) for name in ("narrow", "wide")] for _ in range(7)]
@@ -72,9 +74,17 @@ def long_log(folder: Path) -> str:
     size = (folder / "one.parquet").stat().st_size
     for version in range(1, 10_001):
         stats = json.dumps({"numRecords": 1, "minValues": {"k": 1}, "maxValues": {"k": 1}, "nullCount": {"k": 0}})
-        add = {"partitionValues": {"day": str(version)}, "size": size, "modificationTime": 0, "dataChange": True, "stats": stats}
+        add = {
+            "partitionValues": {"day": str(version)},
+            "size": size,
+            "modificationTime": 0,
+            "dataChange": True,
+            "stats": stats,
+        }
         names = [f"{uuid.uuid4()}.parquet" for _ in range(10)]
-        (folder / f"_delta_log/{version:020}.json").write_text("\n".join(json.dumps({"add": add | {"path": n}}) for n in names))
+        (folder / f"_delta_log/{version:020}.json").write_text(
+            "\n".join(json.dumps({"add": add | {"path": n}}) for n in names)
+        )
         for name in names if version == 77 else []:
             shutil.copy(folder / "one.parquet", folder / name)
     results = []
@@ -87,14 +97,19 @@ def long_log(folder: Path) -> str:
 
 
 def text_files(folder: Path) -> str:
-    columns = "id, xxhash64(id) % 100000 AS n, id % 9973 / 7 AS x, concat('name ', xxhash64(id) % 50000) AS s, date_from_unix_date(CAST(id % 9000 AS INT)) AS d"
+    columns = """id, xxhash64(id) % 100000 AS n, id % 9973 / 7 AS x, concat('name ', xxhash64(id) % 50000) AS s,
+        date_from_unix_date(CAST(id % 9000 AS INT)) AS d"""
     sql(f"INSERT OVERWRITE DIRECTORY '{folder}/in' USING parquet SELECT {columns} FROM range(5000000)")
     source = f"{folder}/in/*.parquet"
 
     def compare(kind: str) -> str:
-        ours = median_time(lambda: sql(f"INSERT OVERWRITE DIRECTORY '{folder}/{kind}' USING {kind} SELECT * FROM '{folder}/in'"))
+        ours = median_time(
+            lambda: sql(f"INSERT OVERWRITE DIRECTORY '{folder}/{kind}' USING {kind} SELECT * FROM '{folder}/in'")
+        )
         duck = median_time(lambda: duckdb.sql(f"COPY (FROM '{source}') TO '{folder}/duck' (FORMAT {kind})"))
-        polars = median_time(lambda: getattr(pl.scan_parquet(source), f"sink_{kind.replace('json', 'ndjson')}")(folder / "polars"))
+        polars = median_time(
+            lambda: getattr(pl.scan_parquet(source), f"sink_{kind.replace('json', 'ndjson')}")(folder / "polars")
+        )
         return f"{kind} {ours:.2f} s (DuckDB {duck:.2f} s, Polars {polars:.2f} s)"
 
     results = [compare(kind) for kind in ("csv", "json")]

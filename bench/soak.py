@@ -1,4 +1,4 @@
-"""Soaks a server with mixed queries, bad input, cancellations and dropped connections, and checks what it is left with."""
+"""Soaks a server with mixed queries, bad input, cancellations and dropped connections, and checks what is left."""
 
 import argparse
 import multiprocessing
@@ -11,6 +11,7 @@ import tempfile
 import threading
 import time
 import urllib.request
+from collections.abc import Callable
 from pathlib import Path
 
 from pyspark.errors import PySparkException
@@ -18,13 +19,22 @@ from pyspark.sql.connect.session import SparkSession
 
 ROWS = 400_000
 # Each has a parameter, and the answer that follows from it.
-QUERIES = [
+QUERIES: list[tuple[str, Callable[[int], int]]] = [
     ("SELECT count(DISTINCT text) FROM {table} WHERE id < {n}", lambda n: n),
     ("SELECT sum(a.id) FROM {table} a JOIN {table} b USING (text) WHERE b.id < {n}", lambda n: n * (n - 1) // 2),
     ("SELECT max(r) FROM (SELECT rank() OVER (ORDER BY text) AS r FROM {table} WHERE id < {n})", lambda n: n),
-    ("SELECT sum(length(array_join(l, ''))) FROM (SELECT collect_list(text) AS l FROM {table} WHERE id < {n} GROUP BY id % 9)", lambda n: 32 * n),
+    (
+        "FROM {table} |> WHERE id < {n} |> AGGREGATE collect_list(text) AS l GROUP BY id % 9 |> AGGREGATE sum(size(l))",
+        lambda n: n,
+    ),
 ]
-MISTAKES = ["SELEC 1", "SELECT nothing", "SELECT 1 / (id - 7) FROM range(99)", "SELECT * FROM parquet.`/nowhere`", "SELECT " + "(" * 9000]
+MISTAKES = [
+    "SELEC 1",
+    "SELECT nothing",
+    "SELECT 1 / (id - 7) FROM range(99)",
+    "SELECT * FROM parquet.`/nowhere`",
+    "SELECT " + "(" * 9000,
+]
 ENDLESS = "SELECT bit_xor(xxhash64(id)) FROM range(1000000000000)"
 
 
@@ -60,9 +70,19 @@ def client(url: str, folder: str, seed: int, until: float) -> None:
 
 def gauges(site: str, folder: str) -> dict[str, int]:
     text = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{site}/metrics").read().decode()
-    names = ["go_goroutines", "process_open_fds", "process_resident_memory_bytes", "carbide_memory_used_bytes", "carbide_running_queries"]
-    found = {name: int(float(value)) for name, value in re.findall(r"^(\w+) (\S+)$", text, re.MULTILINE) if name in names}
-    return found | {"temporary files": len(list(Path(folder, "tmp").rglob("*"))) + len(list(Path(folder).glob("home/spill/*")))}
+    names = [
+        "go_goroutines",
+        "process_open_fds",
+        "process_resident_memory_bytes",
+        "carbide_memory_used_bytes",
+        "carbide_running_queries",
+    ]
+    found = {
+        name: int(float(value)) for name, value in re.findall(r"^(\w+) (\S+)$", text, re.MULTILINE) if name in names
+    }
+    return found | {
+        "temporary files": len(list(Path(folder, "tmp").rglob("*"))) + len(list(Path(folder).glob("home/spill/*")))
+    }
 
 
 def main() -> int:
@@ -70,19 +90,25 @@ def main() -> int:
     parser.add_argument("carbide", help="the binary")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--minutes", type=float, default=20)
-    parser.add_argument("--settle", type=float, default=360, help="the most seconds to wait for dropped clients to be given up")
+    parser.add_argument(
+        "--settle", type=float, default=360, help="the most seconds to wait for dropped clients to be given up"
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tmp").mkdir()
         environment = os.environ | {"CARBIDE_HOME": f"{folder}/home", "TMPDIR": f"{folder}/tmp"}
-        make = f"INSERT OVERWRITE DIRECTORY '{folder}/t' USING parquet SELECT id, md5(string(id)) AS text FROM range({ROWS})"
+        rows = f"SELECT id, md5(string(id)) AS text FROM range({ROWS})"
+        make = f"INSERT OVERWRITE DIRECTORY '{folder}/t' USING parquet {rows}"
         subprocess.run([options.carbide, "sql", "-e", make], env=environment, check=True)
         serve = [options.carbide, "serve", "--memory=2g", "--listen=127.0.0.1:0", "--ui=127.0.0.1:0", "--until-eof"]
-        with subprocess.Popen(serve, env=environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(
+            serve, env=environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        ) as server:
             assert server.stderr
             url, site = (server.stderr.readline().split()[-1] for _ in range(2))
             threading.Thread(target=server.stderr.read, daemon=True).start()
-            before, until, failures = gauges(site, folder), time.time() + 60 * options.minutes, []
+            before, until = gauges(site, folder), time.time() + 60 * options.minutes
+            failures: list[bool] = []
 
             def keep_running(place: int) -> None:
                 for seed in range(place, sys.maxsize, options.clients):

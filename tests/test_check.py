@@ -7,12 +7,15 @@ import sys
 import pytest
 
 SETUP = """
-INSERT OVERWRITE DIRECTORY 'customers' USING parquet SELECT CAST(id AS INT) AS customer, CAST(id AS STRING) AS code FROM range(5000);
+INSERT OVERWRITE DIRECTORY 'customers' USING parquet
+  SELECT CAST(id AS INT) AS customer, CAST(id AS STRING) AS code FROM range(5000);
 CREATE TABLE events USING parquet PARTITIONED BY (day) LOCATION '{0}/events' AS
-  SELECT CAST(id % 5000 AS INT) AS customer, xxhash64(id) AS noise, sha2(CAST(id AS STRING), 256) AS tag, CAST(id % 4 AS INT) AS day
+  SELECT CAST(id % 5000 AS INT) AS customer, xxhash64(id) AS noise,
+    sha2(CAST(id AS STRING), 256) AS tag, CAST(id % 4 AS INT) AS day
   FROM range(400000);
 CREATE TABLE crumbs USING parquet PARTITIONED BY (part) LOCATION '{0}/crumbs' AS SELECT id, id AS part FROM range(600);
-CREATE TABLE logs USING delta LOCATION '{0}/logs' TBLPROPERTIES (delta.dataSkippingNumIndexedCols = 1) AS SELECT noise, tag FROM events;
+CREATE TABLE logs USING delta LOCATION '{0}/logs' TBLPROPERTIES (delta.dataSkippingNumIndexedCols = 1)
+  AS SELECT noise, tag FROM events;
 CREATE VIEW customers AS SELECT * FROM parquet.`{0}/customers`;
 """
 HEALTHY = "SELECT code, count(*) FROM events JOIN customers USING (customer) WHERE day = 1 AND noise > 0 GROUP BY code"
@@ -64,8 +67,8 @@ def test_a_healthy_query_is_clean(carbide):
         ("distinct-should-merge", "CREATE TABLE unique USING parquet AS SELECT DISTINCT * FROM logs"),
         (
             "merge-key-without-statistics",
-            "MERGE INTO logs USING (SELECT 1L AS noise, code AS tag FROM customers) s ON logs.tag = s.tag "
-            "WHEN NOT MATCHED THEN INSERT *",
+            """MERGE INTO logs USING (SELECT 1L AS noise, code AS tag FROM customers) s ON logs.tag = s.tag
+            WHEN NOT MATCHED THEN INSERT *""",
         ),
     ],
 )
@@ -81,8 +84,9 @@ def test_each_finding_is_flagged(carbide, kind, sql):
         ("note [outside-codegen]", "EXPLAIN ANALYZE SELECT upper(code) FROM customers"),
         (
             "[skew]",
-            "SET spark.sql.adaptive.advisoryPartitionSizeInBytes=64k; EXPLAIN ANALYZE SELECT /*+ SHUFFLE_HASH(c) */ tag "
-            "FROM events e JOIN customers c ON if(day > 0, 0, e.customer) = c.customer",
+            """SET spark.sql.adaptive.advisoryPartitionSizeInBytes=64k;
+            EXPLAIN ANALYZE SELECT /*+ SHUFFLE_HASH(c) */ tag
+            FROM events e JOIN customers c ON if(day > 0, 0, e.customer) = c.customer""",
         ),
         (
             "warning [malformed-rows]",

@@ -97,7 +97,8 @@ def test_growth_raises_one_alert(carbide):
 
 def test_the_history_is_a_table(carbide):
     carbide("sql", "--conf", "spark.app.name=mine", "-e", "SELECT id % 3, count(*) FROM range(100) GROUP BY 1")
-    sql = "SELECT q.rows, q.status, s.rows FROM system.queries q JOIN system.stages s USING (query_id) WHERE name = 'HashAggregate'"
+    sql = """SELECT q.rows, q.status, s.rows FROM system.queries q JOIN system.stages s USING (query_id)
+        WHERE name = 'HashAggregate'"""
     assert carbide("sql", "--format", "csv", "-e", sql).splitlines()[1:] == ["3,succeeded,3"]
     (run,) = json.loads(carbide("history", "--app", "mine", "--format", "json"))
     assert "partial_count(1)" in carbide("history", run["id"][:8])

@@ -22,9 +22,13 @@ spark.stop()
 def test_the_wheel_has_the_command_and_a_session(tmp_path):
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--prefix", tmp_path, ROOT]
     subprocess.run(install, check=True)
-    assert subprocess.check_output([tmp_path / "bin/carbide", "sql", "--format=json", "-e", "SELECT 1 AS n"]) == b'{"n":1}\n'
+    assert (
+        subprocess.check_output([tmp_path / "bin/carbide", "sql", "--format=json", "-e", "SELECT 1 AS n"])
+        == b'{"n":1}\n'
+    )
     environment = os.environ | {"PYTHONPATH": str(next(tmp_path.glob("lib/*/site-packages")))}
-    assert subprocess.check_output([sys.executable, "-c", JOB], env=environment, cwd=tmp_path) == b"(4, None)\n"
+    (tmp_path / "job.py").write_text(JOB)
+    assert subprocess.check_output([sys.executable, "job.py"], env=environment, cwd=tmp_path) == b"(4, None)\n"
 
 
 def test_the_shell_completes_times_and_cancels(binary, tmp_path):
@@ -42,14 +46,15 @@ def test_the_shell_completes_times_and_cancels(binary, tmp_path):
             os.write(terminal, b"\x1b[1;1R" * chunk.count(b"\x1b[6n"))  # where the cursor is
 
     try:
-        enter("", "carbide> ")
+        prompt = r"carbide> .*\[\?25h"  # it shows the cursor when it is ready
+        enter("", prompt)
         enter("FROM ord\t", "orders")
         enter("\rSELECT quan\t", "quantity")
-        enter(" + 1;\r", r"\|42.*Took.*carbide> ")
+        enter(" + 1;\r", r"\|42.*Took.*" + prompt)
         enter("SELECT bit_xor(xxhash64(id)) FROM range(1000000000000);\r", r"\d+%")
         shell.send_signal(2)
-        enter("", "cancelled.*carbide> ")
-        enter("\x04", "")
+        enter("", "cancelled.*" + prompt)
+        enter("\x04", r"\[6n")
         assert shell.wait(20) == 0
     finally:
         shell.kill()

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from pyspark.sql.connect.session import SparkSession
 
 
-def session(conf: Mapping[str, object] | None = None, *, memory: str | None = None, threads: int | None = None) -> "SparkSession":
+def session(
+    conf: Mapping[str, object] | None = None, *, memory: str | None = None, threads: int | None = None
+) -> "SparkSession":
     """Starts a server that only this process can use, and returns its session.
 
     The server ends with `stop()`, or with this process. `memory` is a size such as "2g".

@@ -78,10 +78,10 @@ type register int32
 
 type role uint8
 
+// An instruction without a role computes a register from others.
 const (
-	computes role = iota
 	// holds is a constant, which is in the frame until it is needed.
-	holds
+	holds role = iota + 1
 	loads
 	// stores writes x whole or, if its stride is 4, its lower half. With a stride of 1 it writes a flag for each lane.
 	stores

@@ -31,6 +31,28 @@ func AsEquality(term expr.Expr) (Equality, bool) {
 	return Equality{args[0], args[1], nullSafe}, true
 }
 
+// MayFailAsJoinTerm is expr.MayFail, except for an equality of columns that are
+// shifted by constants, as in a.rank = b.rank + 1. That overflows only at the very
+// end of the type, where it also fails in Spark, and is too good a key to give up.
+func MayFailAsJoinTerm(term expr.Expr) bool {
+	equality, ok := AsEquality(term)
+	if !ok {
+		return expr.MayFail(term)
+	}
+	return expr.MayFail(unshifted(equality.Left)) || expr.MayFail(unshifted(equality.Right))
+}
+
+func unshifted(e expr.Expr) expr.Expr {
+	for _, name := range []string{function.Add, function.Subtract} {
+		if args := ArgumentsOf(e, name); args != nil {
+			if _, constant := args[1].(*expr.Literal); constant {
+				return args[0]
+			}
+		}
+	}
+	return e
+}
+
 // AsJoinKey takes apart an equality of something from left with something from
 // right, and returns its sides in that order.
 func AsJoinKey(term expr.Expr, left, right ColumnSet) (Equality, bool) {

@@ -81,6 +81,7 @@ func (a *analyzer) rowChange(r *ast.RowChange, s surroundings) *relation {
 	if a.changed == nil {
 		refuse(r, action+" inside a query")
 	}
+	a.step = &step{DataFrame: &ast.DataFrame{}} // through which df.column finds the target and the source
 	named, present, table := a.versioned(r.Target, s, sqlerr.NotChangeable, action)
 	transaction, err := table.Begin(a.ctx, a.settings)
 	check(r, err)

@@ -116,16 +116,21 @@ const (
 func (o *optimizer) aggregateBeforeJoin(plan logical.Plan) logical.Plan {
 	return logical.Rewrite(plan, func(node logical.Plan) logical.Plan {
 		aggregate, ok := node.(*logical.Aggregate)
-		if !ok || len(aggregate.Calls) == 0 || !all(aggregate.Calls, decomposable) || !all(logical.Expressions(aggregate), logical.Movable) {
+		if !ok || len(aggregate.Calls) == 0 || !all(logical.Expressions(aggregate), logical.Movable) {
 			return node
 		}
 		join, ok := aggregate.Input.(*logical.Join)
 		if !ok || join.Type != logical.Inner && join.Type != logical.LeftOuter || !deterministic(join.Terms) {
 			return node
 		}
+		calls, results := o.splitAverages(aggregate.Calls)
+		if !all(calls, decomposable) {
+			return node
+		}
+		split := &logical.Aggregate{Input: join, Keys: aggregate.Keys, Calls: calls}
 		for side := range join.Inputs() {
-			if early := o.groupSide(aggregate, join, side); early != nil {
-				return early
+			if early := o.groupSide(split, join, side); early != nil {
+				return &logical.Project{Input: early, Items: append(expr.PassOn(expr.Defined(aggregate.Keys)), results...)}
 			}
 		}
 		return node

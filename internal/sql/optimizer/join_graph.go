@@ -159,7 +159,7 @@ func (g *joinGraph) measure(terms []expr.Expr) {
 			t.left, t.right = g.tablesOf(equality.Left), g.tablesOf(equality.Right)
 		}
 		switch {
-		case expr.MayFail(term) || t.tables == 0:
+		case logical.MayFailAsJoinTerm(term) || t.tables == 0:
 			g.fallible = append(g.fallible, t)
 		case !equality.NullSafe && g.isPlainTable(t.left) && g.isPlainTable(t.right) && t.left != t.right:
 			g.equate(member{equality.Left, t.left}, member{equality.Right, t.right})

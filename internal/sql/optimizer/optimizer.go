@@ -66,6 +66,7 @@ var rules = []rule{
 	{"rememberStatistics", eachNode(rememberStatistics)},
 	{"orderJoins", (*optimizer).orderJoins},
 	{"aggregateBeforeExpand", (*optimizer).aggregateBeforeExpand},
+	{"mergeProjects", eachNode(mergeProjects)},
 	{"aggregateBeforeJoin", (*optimizer).aggregateBeforeJoin},
 	{"splitOrJoins", (*optimizer).splitOrJoins},
 	{"mergeProjects", eachNode(mergeProjects)},

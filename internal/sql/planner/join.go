@@ -119,12 +119,12 @@ func splitCondition(join *physical.Join, terms []expr.Expr) {
 	}
 	isSafeKey := func(term expr.Expr) bool {
 		_, ok := logical.AsJoinKey(term, left, right)
-		return ok && !expr.MayFail(term)
+		return ok && !logical.MayFailAsJoinTerm(term)
 	}
 	hasSafeKey := slices.ContainsFunc(terms, isSafeKey)
 	for i, term := range terms {
 		key, ok := logical.AsJoinKey(term, left, right)
-		if ok && (!expr.MayFail(term) || i == 0 || !hasSafeKey && len(join.Keys) == 0) {
+		if ok && (!logical.MayFailAsJoinTerm(term) || i == 0 || !hasSafeKey && len(join.Keys) == 0) {
 			join.Keys = append(join.Keys, physical.JoinKey{Left: key.Left, Right: key.Right, NullSafe: key.NullSafe})
 		} else {
 			join.Terms = append(join.Terms, term)
