@@ -64,6 +64,11 @@ def calls_on_columns(spark: SparkSession, example: str) -> Iterator[tuple[exp.Ex
             yield from ((changed, source) for source in (VARIED.get(kind), value) if source)
 
 
+def spelled(call: exp.Expression) -> str:
+    """Returns Spark SQL, in which sqlglot alone would turn unix_date into another function."""
+    return (exp.Anonymous(this="unix_date", expressions=[call.this]) if isinstance(call, exp.UnixDate) else call).sql("spark")
+
+
 def best_of(runs: int, action: Callable[[], Any]) -> float:
     def once() -> float:
         start = time.perf_counter()
@@ -104,7 +109,7 @@ class Bench:
         # An aggregate gives its one value, and of any other call the values are counted.
         select = "SELECT count(r) FROM (SELECT {} AS r FROM {})"
         self.spark.sql(select.format(call.sql("spark"), f"(SELECT {source} AS v FROM range(3))")).toArrow()
-        ours = self.spark.sql(select.format(call.sql("spark"), f"parquet.`{self.file_of(source)}`"))
+        ours = self.spark.sql(select.format(spelled(call), f"parquet.`{self.file_of(source)}`"))
         seconds = best_of(4, ours.toArrow) - self.round_trip
         try:
             sql = select.format(

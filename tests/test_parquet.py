@@ -64,3 +64,8 @@ def test_every_layout_gives_the_same_rows(spark, table, tmp_path, layout):
 def test_pyarrow_reads_what_we_write(spark, table, tmp_path):
     spark.createDataFrame(table).write.parquet(str(tmp_path / "t"))
     assert pq.read_table(tmp_path / "t").sort_by("id").to_pylist() == table.to_pylist()
+
+
+def test_a_variant_has_the_version_without_which_spark_refuses_it(spark, tmp_path):
+    spark.sql("SELECT parse_json('[1]') AS v").write.parquet(str(tmp_path / "t"))
+    assert "Variant(1)" in str(pq.read_metadata(next(tmp_path.glob("t/*.parquet"))).schema)

@@ -1,6 +1,8 @@
 package text
 
 import (
+	"unicode/utf8"
+
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
 
@@ -116,8 +118,16 @@ func (r *patternReader) section(items []patternItem) []patternItem {
 	return nil
 }
 
+// caseBit is all that sets an ASCII letter's two cases apart.
+const caseBit = 'a' ^ 'A'
+
 func (r *patternReader) word(word string) bool {
-	if len(r.rest) < len(word) || string(r.rest[:len(word)]) != word && !isOneOf(r.rest[:len(word)], word) {
+	if word == "" {
+		return true
+	}
+	// Most words that are tried differ in the first letter, whatever its case.
+	if len(r.rest) < len(word) || word[0] < utf8.RuneSelf && r.rest[0]|caseBit != word[0]|caseBit ||
+		string(r.rest[:len(word)]) != word && !isOneOf(r.rest[:len(word)], word) {
 		return false
 	}
 	r.rest = r.rest[len(word):]

@@ -16,6 +16,8 @@ const (
 	// leastPart is the fewest rows that a run should give the average bucket.
 	leastPart        = 32
 	samplesPerBucket = 16
+	// partsPerThread is the fewest runs for each worker when the rows take all their allowance.
+	partsPerThread = 4
 )
 
 // Ties says whether rows with equal keys must share a bucket.
@@ -54,6 +56,11 @@ type splitters struct {
 // Distribute moves the rows into buckets of about equal size.
 func (r *Rows) Distribute(keys []Key, ties Ties) (*Buckets, error) {
 	batchRows := r.op.Settings.BatchRows
+	// Wide rows that fill the allowance make smaller buckets and runs, since each worker copies one of them.
+	allowance := max(r.op.Allowance(), 1)
+	if parts := int(int64(partsPerThread*r.op.Threads) * min(r.op.Memory.Used(), allowance) / allowance); parts > 1 {
+		batchRows = min(batchRows, max(r.count/parts/runBatches, leastPart))
+	}
 	count := min(r.count/(bucketBatches*batchRows)+1, mostBuckets)
 	if count == 1 || len(keys) == 0 && ties == KeepTies {
 		return &Buckets{rows: r, starts: []int{0, r.count}}, nil

@@ -61,7 +61,9 @@ func (o *operator) streamTape(sections ...sort.Section) pipeline.Stream {
 	return pipeline.Later(func() (pipeline.Stream, error) {
 		t := &tape{operator: o, owner: o.Part(1), types: append(o.layout.Types(), types.Boolean, types.Boolean), summaries: map[*call]*summary{}}
 		for range o.Threads {
-			t.keepers = append(t.keepers, t.owner.NewKeeper())
+			keeper := t.owner.NewKeeper()
+			keeper.ToDisk = len(sections) > 1 // little of it would fit, and that would starve the later sections
+			t.keepers = append(t.keepers, keeper)
 		}
 		for _, section := range sections {
 			if err := t.record(section); err != nil {

@@ -85,14 +85,43 @@ func Atan2(y, x float64) float64 {
 	if size := math.Abs(x) + math.Abs(y); !reducible(guess) || !(size > 1e-100 && size < 1e100) {
 		return guess
 	}
-	a := reduce(guess) // one step of Newton's method
-	sine, cosine := a.sine(0), a.sine(quarter)
-	left, right := product(y, cosine.high), product(x, sine.high)
-	return guess + (left.high-right.high+(left.low-right.low)+(y*cosine.low-x*sine.low))/(x*cosine.high+y*sine.high)
+	return guess + towards(guess, y, x)
 }
 
+// towards returns what a close guess lacks of the angle of (x, y), by one step of Newton's method.
+func towards(guess, y, x float64) float64 {
+	a := reduce(guess)
+	sine, cosine := a.sine(0), a.sine(quarter)
+	left, right := product(y, cosine.high), product(x, sine.high)
+	return (left.high - right.high + (left.low - right.low) + (y*cosine.low - x*sine.low)) / (x*cosine.high + y*sine.high)
+}
+
+const slopes = 64
+
+// slopeAngles holds the inverse tangents of the multiples of 1/slopes up to 1.
+var slopeAngles = func() (table [slopes + 1]pair) {
+	for i := 1; i <= slopes; i++ {
+		guess := math.Atan(float64(i) / slopes)
+		table[i] = sum(guess, towards(guess, float64(i), slopes))
+	}
+	return table
+}()
+
 // Atan returns the inverse tangent.
-func Atan(x float64) float64 { return Atan2(x, 1) }
+func Atan(x float64) float64 {
+	size := math.Abs(x)
+	if !(size > 1e-100 && size <= 1) {
+		return Atan2(x, 1)
+	}
+	// The angle is that of the nearest slope in the table, and that of t, which is small.
+	nearest, i := nearestWhole(size * slopes)
+	cross := product(size, nearest/slopes)
+	divisor := sum(1, cross.high)
+	t := pair{size - nearest/slopes, 0}.over(pair{divisor.high, divisor.low + cross.low})
+	square, total := t.high*t.high, sum(slopeAngles[i].high, t.high)
+	tail := t.high * square * (-1./3 + square*(1./5+square*(-1./7+square*(1./9))))
+	return math.Copysign(total.high+(total.low+slopeAngles[i].low+t.low+tail), x)
+}
 
 // Asin returns the inverse sine.
 func Asin(x float64) float64 { return refined(math.Asin(x), x, 0) }

@@ -33,6 +33,18 @@ func TestStaysCloseToPackageMath(t *testing.T) {
 	}
 }
 
+func TestTheTableOfSlopesAgreesWithNewtonsMethod(t *testing.T) {
+	random, differing := rand.New(rand.NewPCG(5, 6)), 0
+	for range 20000 {
+		if x := 2*random.Float64() - 1; Atan(x) != Atan2(x, 1) {
+			differing++
+		}
+	}
+	if differing > 5 {
+		t.Errorf("%d results are rounded differently", differing)
+	}
+}
+
 func TestWholePowersAreWithinOneUnit(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {

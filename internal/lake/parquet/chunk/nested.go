@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
@@ -68,23 +69,31 @@ func (n *nested) newPart(binding *Binding) *part {
 }
 
 func (n *nested) read(rows Rows) (*vector.Vector, error) {
+	n.out.Reset(rows.Len)
 	for _, leaf := range n.leaves {
 		if err := leaf.read(rows); err != nil {
 			return nil, err
 		}
+		if leaf == n.root.leaf && n.root.allNull(rows.Len) {
+			break // the other leaves catch up when they are needed
+		}
 	}
-	n.out.Reset(rows.Len)
 	if err := n.root.assemble(n.out, 0, 0); err != nil {
 		return nil, err
 	}
 	return n.out, variant.Check(n.out)
 }
 
+// allNull is for a part that is in no collection.
+func (p *part) allNull(rows int) bool {
+	return len(p.leaf.definitions) == rows && !slices.ContainsFunc(p.leaf.definitions, func(level uint32) bool { return level >= p.node.Defined })
+}
+
 // assemble fills out, which has its length already. A pair of levels begins one
 // of its rows if it repeats at most the enclosing collection and is defined at
 // least as far as that collection's elements.
 func (p *part) assemble(out *vector.Vector, defined, repeats uint32) error {
-	if p == nil {
+	if p == nil || defined == 0 && p.allNull(out.Len()) {
 		out.SetAllNull()
 		return nil
 	}

@@ -93,7 +93,7 @@ func (s *schema) add(of types.Field, path []string, repeats format.FieldRepetiti
 	}
 	definition = n.definition
 	if t.Kind == types.VariantKind {
-		element.LogicalType.Value, s.needsSpark = &format.VariantType{}, true
+		element.LogicalType.Value, s.needsSpark = &format.VariantType{SpecificationVersion: 1}, true
 	} else if t.Kind != types.StructKind {
 		repeated := "list"
 		if annotate(&element, &format.ListType{}, deprecated.List); t.Kind == types.MapKind {
