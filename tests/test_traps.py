@@ -191,3 +191,15 @@ def test_explain_shows_the_final_plan_after_a_run(spark, capsys):
     assert "isFinalPlan=true" in final
     assert "BroadcastHashJoin" in final
     assert "SortMergeJoin" in initial
+
+
+def test_a_join_that_overflows_memory_still_filters_its_other_side(spark, tmp_path):
+    spark.range(400_000).selectExpr("md5(string(id)) AS k").write.parquet(str(tmp_path / "large"))
+    spark.conf.set("spark.carbide.operatorMemory", 100_000)
+    small = spark.range(20_000).selectExpr("md5(string(id * 40)) AS k")
+    small.createTempView("small")
+    sql = f"SELECT count(*) FROM small ANTI JOIN parquet.`{tmp_path}/large` USING (k)"
+    assert spark.sql(sql).first()[0] == 10_000
+    plan = spark.sql(f"EXPLAIN ANALYZE {sql}").first()[0]
+    assert "ShuffledHashJoin" in plan
+    assert int(re.search(r"FileScan.*?numOutputRows: ([\d,]+)", plan, re.DOTALL)[1].replace(",", "")) < 30_000

@@ -45,6 +45,7 @@ type collection struct {
 	unchecked  bool
 	overflowed atomic.Bool
 	hashers    []*hasher
+	onOverflow func() *learner
 	// overflowedNull says that the only key is NULL in some row, which is all that NOT IN asks.
 	overflowedNull atomic.Bool
 }

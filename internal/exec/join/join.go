@@ -2,6 +2,7 @@ package join
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/carbidesql/carbide/internal/exec/pipeline"
 	"github.com/carbidesql/carbide/internal/metrics"
@@ -15,8 +16,6 @@ const (
 	// times those that were estimated for it and for the other.
 	leastSwappedRows = 1 << 16
 	swapFactor       = 4
-	// mostLearntRows is the most that a shuffled side is read again for, to learn runtime filters.
-	mostLearntRows = 1 << 22
 )
 
 // Input is one side of a join, which has not started yet.
@@ -87,7 +86,7 @@ func (d *driver) switchTo(algorithm physical.Algorithm, swap bool) {
 
 // buildFirst tries for one shared table.
 func (d *driver) buildFirst(build, probe side) (rows pipeline.Stream, err error) {
-	table := &Table{sides: newSides(d.node, build, probe), op: d.op}
+	table := &Table{sides: newSides(d.node, build, probe), op: d.op, learner: sync.OnceValue(func() *learner { return d.newLearner(build, mostBloomRows) })}
 	var b *builder
 	if err := d.build.Consume(func(rows pipeline.Stream) (err error) { b, err = table.collect(rows); return err }); err != nil {
 		return rows, err
@@ -133,9 +132,9 @@ func replayed(input Input, rows pipeline.Stream) Input {
 	return input
 }
 
-func (d *driver) shuffle(input Input, of side, partitions int, toDisk bool) (result *shuffled, err error) {
+func (d *driver) shuffle(input Input, of side, partitions int, toDisk bool, learner *learner) (result *shuffled, err error) {
 	err = input.Consume(func(rows pipeline.Stream) (err error) {
-		result, err = shuffle(input.Exchange, of, rows, partitions, toDisk)
+		result, err = shuffle(input.Exchange, of, rows, partitions, toDisk, learner)
 		return err
 	})
 	return result, err
@@ -147,7 +146,7 @@ func (d *driver) shuffleFirst(build, probe side) (rows pipeline.Stream, err erro
 	if len(build.keys) == 0 {
 		partitions = 1
 	}
-	built, err := d.shuffle(d.build, build, partitions, false)
+	built, err := d.shuffle(d.build, build, partitions, false, d.newLearner(build, d.build.Plan.EstimatedRows()))
 	if err != nil {
 		return rows, err
 	}
@@ -162,30 +161,13 @@ func (d *driver) shuffleFirst(build, probe side) (rows pipeline.Stream, err erro
 		d.node.Hinted, d.build = true, replayed(d.build, built.all(d.op.Part(1)))
 		return d.buildFirst(build, probe)
 	}
-	if count <= mostLearntRows && slices.ContainsFunc(d.node.Keys, func(key physical.JoinKey) bool { return key.Filter != 0 }) {
-		if err := d.learn(built, probe); err != nil {
-			return rows, err
-		}
-	}
 	return d.shuffleProbe(built, probe, false)
-}
-
-// learn publishes the runtime filters of a side that has been shuffled.
-func (d *driver) learn(built *shuffled, probe side) error {
-	table := &Table{sides: newSides(d.node, built.side, probe), op: d.op.Part(1)}
-	table.payload, table.mustFit = nil, true
-	b, err := table.collect(built.all(table.op))
-	if err != nil {
-		return err
-	}
-	defer b.scratch.Close()
-	defer table.publish(d.publish)
-	return b.learnKeys()
 }
 
 // shuffleProbe goes on once the built side is in partitions.
 func (d *driver) shuffleProbe(built *shuffled, probe side, overflowed bool) (rows pipeline.Stream, err error) {
-	other, err := d.shuffle(d.probe, probe, len(built.partitions), overflowed)
+	d.publishLearnt(built)
+	other, err := d.shuffle(d.probe, probe, len(built.partitions), overflowed, nil)
 	if err != nil {
 		return rows, err
 	}

@@ -110,6 +110,16 @@ func newBloom(account *memory.Account, rows int) *bloom {
 	return &bloom{account.Zeroed[uint64](1 << size), uint(64 - size)}
 }
 
+// shrink folds the filter to the size that it would have been given for so many rows.
+func (b *bloom) shrink(rows int) {
+	for len(b.words) > 1<<bits.Len(uint(rows/6)) {
+		for i := range len(b.words) / 2 {
+			b.words[i] = b.words[2*i] | b.words[2*i+1]
+		}
+		b.words, b.shift = b.words[:len(b.words)/2], b.shift+1
+	}
+}
+
 func (b *bloom) locate(hash uint64) (*uint64, uint64) {
 	return &b.words[hash>>b.shift], 1<<(hash>>16&63) | 1<<(hash>>22&63) | 1<<(hash>>28&63) | 1<<(hash>>34&63)
 }

@@ -26,16 +26,18 @@ type shuffled struct {
 	side
 	owner      *pipeline.Operator
 	partitions [][]pipeline.Share
+	learner    *learner
 }
 
 // hasher deals out one worker's rows.
 type hasher struct {
 	*pipeline.Dealer
 	encoder *keys.Encoder // nil without keys
+	learn   func(keyColumns *vector.Batch)
 }
 
-func newHasher(op *pipeline.Operator, w *pipeline.Worker, keyTypes, columns []types.Type, partitions int) *hasher {
-	h := &hasher{Dealer: op.NewDealer(w, columns, partitions)}
+func newHasher(op *pipeline.Operator, w *pipeline.Worker, keyTypes, columns []types.Type, partitions int, learner *learner) *hasher {
+	h := &hasher{Dealer: op.NewDealer(w, columns, partitions), learn: learner.forWorker(op.Memory, keyTypes)}
 	if len(keyTypes) > 0 {
 		h.encoder = keys.NewFormat(keyTypes, nil).NewEncoder(op.Memory)
 	}
@@ -43,6 +45,7 @@ func newHasher(op *pipeline.Operator, w *pipeline.Worker, keyTypes, columns []ty
 }
 
 func (h *hasher) add(keyColumns, rows *vector.Batch) error {
+	h.learn(keyColumns)
 	return h.Add(rows, func(targets []uint32) {
 		if h.encoder == nil {
 			clear(targets)
@@ -56,10 +59,10 @@ func (h *hasher) add(keyColumns, rows *vector.Batch) error {
 }
 
 // shuffle drains a side into partitions, which go straight to disk if memory has run short already.
-func shuffle(op *pipeline.Operator, of side, input pipeline.Stream, partitions int, toDisk bool) (*shuffled, error) {
+func shuffle(op *pipeline.Operator, of side, input pipeline.Stream, partitions int, toDisk bool, learner *learner) (*shuffled, error) {
 	dealers := make([]*pipeline.Dealer, op.Threads)
 	_, err := op.Drain(input, func(w *pipeline.Worker) (pipeline.Push, error) {
-		h := newHasher(op, w, expr.Types(of.keys), expr.Types(of.columns), partitions)
+		h := newHasher(op, w, expr.Types(of.keys), expr.Types(of.columns), partitions, learner)
 		dealers[w.Index], h.ToDisk = h.Dealer, toDisk
 		projection, err := eval.NewProjection(op.Memory, of.columns, of.keys)
 		return func(in *vector.Batch) error {
@@ -74,7 +77,7 @@ func shuffle(op *pipeline.Operator, of side, input pipeline.Stream, partitions i
 		return nil, err
 	}
 	all, err := op.Gather(dealers, partitions)
-	return &shuffled{of, op, all}, err
+	return &shuffled{of, op, all, learner}, err
 }
 
 func measure(shares ...[]pipeline.Share) (rows, bytes int) {
@@ -147,7 +150,7 @@ func (b *builder) rowsOf(c *chunk, account *memory.Account) *vector.Batch {
 // overflow takes rows of the keys and then the payload, once memory has run short.
 func (c *collection) overflow(w *pipeline.Worker, rows *vector.Batch) error {
 	if c.hashers[w.Index] == nil {
-		c.hashers[w.Index] = newHasher(c.op, w, c.keyTypes, slices.Concat(c.keyTypes, c.payloadTypes), overflowPartitions)
+		c.hashers[w.Index] = newHasher(c.op, w, c.keyTypes, slices.Concat(c.keyTypes, c.payloadTypes), overflowPartitions, c.onOverflow())
 		c.hashers[w.Index].ToDisk = true
 	}
 	for row := 0; len(c.keyTypes) == 1 && rows.Columns[0].MayHaveNulls() && row < rows.Len; row++ {
@@ -176,5 +179,5 @@ func (b *builder) spill() (*shuffled, error) {
 		}
 	}
 	all, err := op.Gather(dealers, overflowPartitions)
-	return &shuffled{b.collected(), op, all}, err
+	return &shuffled{b.collected(), op, all, b.onOverflow()}, err
 }

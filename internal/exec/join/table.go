@@ -33,6 +33,8 @@ const mostBloomRows = 8 << 20
 type Table struct {
 	sides
 	op *pipeline.Operator
+	// learner returns the one for the side, should it overflow.
+	learner func() *learner
 
 	rows, nullKeys int
 	columns        []storedColumn
@@ -56,8 +58,8 @@ type Table struct {
 	merged *merged
 	ranges *ranges
 
-	// partial means that other tables hold other rows of the side. Its size has been checked, as has that of one that mustFit.
-	partial, mustFit bool
+	// partial means that other tables hold other rows of the side. Its size has been checked.
+	partial bool
 }
 
 // sides is a join as its build and probe sides see it.
@@ -100,7 +102,7 @@ func tableBytes(bytes, rows int64) int64 { return 2*bytes + 32*rows }
 func (t *Table) collect(input pipeline.Stream) (b *builder, err error) {
 	op := t.op
 	b = &builder{Table: t, wide: make([][]int64, op.Threads), collection: &collection{
-		op: op, unchecked: t.partial || t.mustFit, hashers: make([]*hasher, op.Threads),
+		op: op, unchecked: t.partial, onOverflow: t.learner, hashers: make([]*hasher, op.Threads),
 		account: op.Memory.Open(op.Memory.Name()), keyTypes: expr.Types(t.buildKeys), payloadTypes: expr.Types(t.payload),
 	}}
 	b.scratch = b.account.Open(op.Memory.Name())

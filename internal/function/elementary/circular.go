@@ -110,17 +110,21 @@ var slopeAngles = func() (table [slopes + 1]pair) {
 // Atan returns the inverse tangent.
 func Atan(x float64) float64 {
 	size := math.Abs(x)
-	if !(size > 1e-100 && size <= 1) {
+	if !(size > 1e-100 && size < 1e100) {
 		return Atan2(x, 1)
 	}
-	// The angle is that of the nearest slope in the table, and that of t, which is small.
-	nearest, i := nearestWhole(size * slopes)
-	cross := product(size, nearest/slopes)
-	divisor := sum(1, cross.high)
-	t := pair{size - nearest/slopes, 0}.over(pair{divisor.high, divisor.low + cross.low})
+	// The angle from the nearer axis is that of the nearest slope in the table, and that of t, which is small.
+	rise, run := min(size, 1), max(size, 1)
+	nearest, i := nearestWhole(rise / run * slopes)
+	along, across := product(run, nearest/slopes), product(rise, nearest/slopes)
+	divisor := sum(run, across.high)
+	t := sum(rise-along.high, -along.low).over(pair{divisor.high, divisor.low + across.low})
 	square, total := t.high*t.high, sum(slopeAngles[i].high, t.high)
 	tail := t.high * square * (-1./3 + square*(1./5+square*(-1./7+square*(1./9))))
-	return math.Copysign(total.high+(total.low+slopeAngles[i].low+t.low+tail), x)
+	if total.low += slopeAngles[i].low + t.low + tail; size > 1 {
+		total = sum(2*slopeAngles[slopes].high, -total.high).plus(pair{2*slopeAngles[slopes].low - total.low, 0})
+	}
+	return math.Copysign(total.high+total.low, x)
 }
 
 // Asin returns the inverse sine.

@@ -41,25 +41,32 @@ func newFileSet(log *deltalog.Log, l *layout, adds []*deltalog.Add, settings *co
 	s.all = files.Subset{
 		Files: make([]*files.File, len(adds)), Stored: slices.Clip(l.stored), Partitions: slices.Clip(l.partitions), ByFieldID: l.mapping == "id",
 	}
-	partitions := partitionReader{layout: l, zone: civil.NewZone(settings.TimeZone), known: map[string][]vector.Value{}}
 	list := make([]files.File, len(adds))
-	var err error
-	for i, add := range adds {
-		file := &list[i]
-		file.Size, file.Modified, file.FirstAddress = add.Size, time.UnixMilli(add.ModificationTime), int64(i)<<rowBits
-		if file.Path, err = log.Locate(add.Path); err != nil {
-			return nil, err
-		}
-		if file.Partition, err = partitions.read(add); err != nil {
-			return nil, err
-		}
-		if add.DeletionVector != nil {
-			file.Mask = func(ctx context.Context) (files.Mask, error) {
-				deleted, err := readVector(ctx, log, add.DeletionVector)
-				return rowMask{rows: deleted}, err
+	err := files.Parallel(context.Background(), (len(adds)+filesPerTask-1)/filesPerTask, func(_, task int) (err error) {
+		for i := task * filesPerTask; i < min((task+1)*filesPerTask, len(adds)); i++ {
+			file, add := &list[i], adds[i]
+			file.Size, file.Modified, file.FirstAddress = add.Size, time.UnixMilli(add.ModificationTime), int64(i)<<rowBits
+			if file.Path, err = log.Locate(add.Path); err != nil {
+				return err
 			}
+			if add.DeletionVector != nil {
+				file.Mask = func(ctx context.Context) (files.Mask, error) {
+					deleted, err := readVector(ctx, log, add.DeletionVector)
+					return rowMask{rows: deleted}, err
+				}
+			}
+			s.all.Files[i] = file
 		}
-		s.all.Files[i] = file
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	partitions := partitionReader{layout: l, zone: civil.NewZone(settings.TimeZone), known: map[string][]vector.Value{}}
+	for i, add := range adds {
+		if list[i].Partition, err = partitions.read(add); err != nil {
+			return nil, err
+		}
 	}
 	if s.format, err = parquet.New(files.Options{}); err != nil {
 		return nil, err

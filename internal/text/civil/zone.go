@@ -189,7 +189,8 @@ func findLocation(id string) *time.Location {
 	return location
 }
 
-var quarterHourZones = sync.OnceValue(func() (zones [2*18*4 + 1]*time.Location) {
+var quarterHourZones = sync.OnceValue(func() []*time.Location {
+	zones := make([]*time.Location, 2*18*4+1)
 	for i := range zones {
 		zones[i] = time.FixedZone("", (i-18*4)*900)
 	}

@@ -42,11 +42,11 @@ const addColumn = 1
 func (l *Log) loadCheckpoint(ctx context.Context, c checkpoint) (*Snapshot, error) {
 	s := &Snapshot{Log: l, Version: c.version}
 	for names := c.names; len(names) > 0; {
-		parts := make([][][]Action, len(names))
+		parts := make([][]checkpointPart, len(names))
 		err := files.Parallel(ctx, len(names), func(_, i int) (err error) {
 			if strings.HasSuffix(names[i], ".json") {
-				parts[i] = make([][]Action, 1)
-				parts[i][0], err = l.readJSON(ctx, l.path(names[i]))
+				parts[i] = make([]checkpointPart, 1)
+				parts[i][0].others, err = l.readJSON(ctx, l.path(names[i]))
 			} else {
 				parts[i], err = l.readParquet(ctx, l.path(names[i]))
 			}
@@ -58,8 +58,9 @@ func (l *Log) loadCheckpoint(ctx context.Context, c checkpoint) (*Snapshot, erro
 		holdsSidecars := !strings.HasPrefix(names[0], "_sidecars/")
 		names = nil
 		for _, part := range slices.Concat(parts...) {
-			for i := range part {
-				switch action := &part[i]; {
+			s.Files = append(s.Files, part.adds...)
+			for i := range part.others {
+				switch action := &part.others[i]; {
 				case action.Add != nil:
 					s.Files = append(s.Files, action.Add)
 				case action.Remove != nil:
@@ -79,8 +80,13 @@ func (l *Log) loadCheckpoint(ctx context.Context, c checkpoint) (*Snapshot, erro
 	return s, nil
 }
 
-// readParquet returns a checkpoint's actions, in batches.
-func (l *Log) readParquet(ctx context.Context, at string) (_ [][]Action, err error) {
+// checkpointPart holds adds, which are most actions, without the room for every other kind.
+type checkpointPart struct {
+	adds   []*Add
+	others []Action
+}
+
+func (l *Log) readParquet(ctx context.Context, at string) (_ []checkpointPart, err error) {
 	object, err := l.Store.Stat(ctx, at)
 	if err != nil {
 		return nil, unreadable(at, err)
@@ -111,7 +117,7 @@ func (l *Log) readParquet(ctx context.Context, at string) (_ [][]Action, err err
 	if err != nil {
 		return nil, err
 	}
-	parts := make([][][]Action, scan.Splits())
+	parts := make([]checkpointPart, scan.Splits())
 	err = files.Parallel(ctx, len(parts), func(_, split int) (err error) {
 		defer sqlerr.Recover(&err)
 		reader, err := scan.NewReader()
@@ -119,22 +125,30 @@ func (l *Log) readParquet(ctx context.Context, at string) (_ [][]Action, err err
 			return err
 		}
 		rows, flat := vector.New(account, types.Struct(subset.Stored...)), vector.NewBatch(account, expr.Types(request.Columns))
+		part, actions := &parts[split], []Action(nil)
 		return reader.Read(ctx, split, func(b *vector.Batch) error {
 			rows.Reset(0)
 			for i, column := range b.Columns {
 				rows.Children()[i].Refer(column.Flatten(flat.Columns[i]))
 			}
-			actions := make([]Action, b.Len)
+			actions = append(actions[:0], make([]Action, b.Len)...)
 			for row := range actions {
 				readShape().load(reflect.ValueOf(&actions[row]).Elem(), rows, row)
 			}
-			if parts[split] = append(parts[split], actions); newStatistics != nil {
+			if newStatistics != nil {
 				spellStatistics(actions, newStatistics(), rows.Children()[addColumn])
+			}
+			for i := range actions {
+				if actions[i].Add != nil {
+					part.adds = append(part.adds, actions[i].Add)
+				} else {
+					part.others = append(part.others, actions[i])
+				}
 			}
 			return nil
 		})
 	})
-	return slices.Concat(parts...), err
+	return parts, err
 }
 
 // typedStatistics serves a checkpoint that has its statistics only as a struct.
