@@ -66,7 +66,9 @@ def calls_on_columns(spark: SparkSession, example: str) -> Iterator[tuple[exp.Ex
 
 def spelled(call: exp.Expression) -> str:
     """Returns Spark SQL, in which sqlglot alone would turn unix_date into another function."""
-    return (exp.Anonymous(this="unix_date", expressions=[call.this]) if isinstance(call, exp.UnixDate) else call).sql("spark")
+    return (exp.Anonymous(this="unix_date", expressions=[call.this]) if isinstance(call, exp.UnixDate) else call).sql(
+        "spark"
+    )
 
 
 def best_of(runs: int, action: Callable[[], Any]) -> float:

@@ -1,6 +1,7 @@
 """Times what a PySpark program feels, on Carbide beside Spark: round trips, Python functions, pandas and long plans."""
 
 import argparse
+import os
 import statistics
 import sys
 import time
@@ -50,6 +51,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", default="", help="part of a case's name")
     options = parser.parse_args()
+    os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"  # or full PySpark looks for a JVM
     sys.setrecursionlimit(10_000)
     sessions = [SparkSession.builder.remote(url).create() for url in (options.carbide, options.spark)]
     for session in sessions:

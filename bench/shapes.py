@@ -10,8 +10,8 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable
-from functools import partial
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
