@@ -167,11 +167,11 @@ func TestResultsCanBeLimited(t *testing.T) {
 }
 
 func TestWindowsOverOnePartitionFarPastTheBudget(t *testing.T) {
-	got, err := answer(t.Context(), newSession(t, memory.NewArbiter(48<<20)), `
+	got, err := answer(t.Context(), newSession(t, memory.NewArbiter(90<<20)), `
 		SELECT sum(r), max(c), sum(length(s)) FROM (
 			SELECT s, row_number() OVER (PARTITION BY id div 1000000 ORDER BY s) r, count(s) OVER (PARTITION BY id div 1000000) c
-			FROM (SELECT id, repeat(md5(string(id)), 8) s FROM range(600000)))`)
-	if want := "[[180000300000 600000 153600000]]"; err != nil || got != want {
+			FROM (SELECT id, repeat(md5(string(id)), 8) s FROM range(900000)))`)
+	if want := "[[405000450000 900000 230400000]]"; err != nil || got != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
