@@ -13,7 +13,7 @@ import (
 )
 
 // What differs from run to run: column ids, times and memory, and with the processor, generated code.
-var unsteady = regexp.MustCompile(`\*\(\d+\) | \[codegen id : \d+\]|Outside codegen.*\n|note \[outside-codegen.*\n|#\d+L?|, (time|peakMemory): [\d.]+ \w+`)
+var unsteady = regexp.MustCompile(`\*\(\d+\) | \[codegen id : \d+\]|Outside codegen.*\n|(\n== Findings ==\n)?note \[outside-codegen.*\n|#\d+L?|, (time|peakMemory): [\d.]+ \w+`)
 
 // The plans can be written again with -rewrite, and reviewed as a diff.
 func TestPlans(t *testing.T) {
