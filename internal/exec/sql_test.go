@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/memory/memorytest"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/session"
 	"github.com/carbidesql/carbide/internal/session/sessiontest"
@@ -92,5 +93,17 @@ func TestRunningOutOfMemoryFailsOnlyTheQuery(t *testing.T) {
 		if !errors.Is(err, want) || arbiter.Used() != 0 {
 			t.Errorf("%s: %v, leaving %d bytes", sql, err, arbiter.Used())
 		}
+	}
+}
+
+func TestHavingWithoutAggregatesGivesOneRowAndReadsItsInput(t *testing.T) {
+	s := newSession(t, memorytest.Arbiter(t))
+	for _, rows := range []string{"0", "9000"} {
+		if got, err := answer(t.Context(), s, "SELECT 1 FROM range("+rows+") HAVING 1 < 2"); err != nil || got != "[[1]]" {
+			t.Errorf("over %s rows got %s, %v", rows, got, err)
+		}
+	}
+	if _, err := answer(t.Context(), s, "SELECT 1 FROM range(5) WHERE 1 / id = 1 HAVING 1 < 2"); !errors.Is(err, sqlerr.DivideByZero) {
+		t.Errorf("got %v", err)
 	}
 }

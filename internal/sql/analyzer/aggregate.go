@@ -335,12 +335,8 @@ func (k *block) liftCalls() {
 }
 
 func (k *block) buildAggregate() logical.Plan {
-	switch {
-	case k.sets != nil:
+	if k.sets != nil {
 		return k.buildGroupingSets()
-	case k.keys == nil && k.calls == nil:
-		return oneRow().plan
-	default:
-		return &logical.Aggregate{Input: k.source.plan, Keys: k.keys, Calls: k.calls}
 	}
+	return &logical.Aggregate{Input: k.source.plan, Keys: k.keys, Calls: k.calls}
 }
