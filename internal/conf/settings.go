@@ -31,6 +31,8 @@ type Settings struct {
 	OperatorMemory int64
 	// Delta holds the settings whose keys begin with DeltaPrefix, by the rest of their keys.
 	Delta map[string]string
+	// Outside holds the settings of object stores and of other catalogs, which may be secret.
+	Outside map[string]string
 	// RecursionLevels and RecursionRows limit a recursive CTE, unless they are negative.
 	RecursionLevels, RecursionRows int64
 	Tables

@@ -39,7 +39,7 @@ func (s *Store) Settings() *Settings {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
 	settings := s.settings
-	settings.Now, settings.Delta = time.Now(), deltaSettings(s.values)
+	settings.Now, settings.Delta, settings.Outside = time.Now(), deltaSettings(s.values), outsideSettings(s.values)
 	return &settings
 }
 

@@ -12,6 +12,24 @@ const (
 	WarehouseKey = "spark.sql.warehouse.dir"
 )
 
+// Keys of other catalogs: the one that names mean by default, and how the settings of each begin.
+const (
+	DefaultCatalogKey = "spark.sql.defaultCatalog"
+	CatalogPrefix     = "spark.sql.catalog."
+)
+
+func outsideSettings(values map[string]string) (found map[string]string) {
+	for key, value := range values {
+		if inFamily(key, []string{"spark.hadoop.fs.", "fs.", CatalogPrefix, DefaultCatalogKey}) {
+			if found == nil {
+				found = map[string]string{}
+			}
+			found[key] = value
+		}
+	}
+	return found
+}
+
 // AssignmentPolicy says which types may be stored in a column of another type.
 type AssignmentPolicy uint8
 
@@ -43,6 +61,7 @@ func tableSettings() []Setting {
 	return []Setting{
 		{CatalogKey, filepath.Join(home, "catalog"), "The folder that holds the definitions of databases, tables, views and functions.", text},
 		{WarehouseKey, filepath.Join(home, "warehouse"), "The folder that holds the files of managed tables.", text},
+		{DefaultCatalogKey, "spark_catalog", "The catalog that a session starts in.", text},
 		{"spark.sql.catalogImplementation", "in-memory", "Has no effect: the catalog is always Carbide's own, and lasts.", oneOf("in-memory", "hive")},
 		{"spark.sql.sources.default", "parquet", "The format of a table or path for which none is named.",
 			func(s *Settings, _, value string) error { s.DefaultFormat = value; return nil }},
@@ -78,7 +97,7 @@ func choice(set func(*Settings, int), options ...string) func(*Settings, string,
 // notCaptured are the families of settings that say how a query runs, or where, and not what it means.
 var notCaptured = []string{
 	"spark.sql.optimizer.", "spark.sql.codegen.", "spark.sql.execution.", "spark.sql.shuffle.", "spark.sql.adaptive.",
-	"spark.sql.autoBroadcastJoinThreshold", WarehouseKey,
+	"spark.sql.autoBroadcastJoinThreshold", WarehouseKey, DefaultCatalogKey,
 }
 
 // Captured returns the settings that a view or function keeps from the session that defines it.
@@ -104,6 +123,6 @@ func (s *Settings) Under(captured map[string]string) (*Settings, error) {
 		}
 	}
 	settings := store.Settings()
-	settings.Now = s.Now
+	settings.Now, settings.Outside = s.Now, s.Outside
 	return settings, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/parser"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -122,9 +123,9 @@ func (c *command) rename(o *object, to []string) {
 	}
 	table := c.reread(o)
 	location := table.Location
-	if table.Kind == catalog.Managed {
+	if table.Kind == catalog.Managed && !objstore.IsRemote(string(location)) { // an object store cannot move files
 		location = locationIn(c.folderOf(o.Database), name)
-		requireVacant(&object{Table: &catalog.Table{Database: o.Database, Name: name, Kind: catalog.Managed, Location: location}})
+		c.requireVacant(&object{Table: &catalog.Table{Database: o.Database, Name: name, Kind: catalog.Managed, Location: location}})
 		_ = os.Remove(string(location)) // it is empty or absent
 	}
 	check(c.store().RenameTable(table, name, location))

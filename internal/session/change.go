@@ -125,7 +125,7 @@ func (c *command) optimize(statement *ast.Optimize) ast.Relation {
 		count("partitionsOptimized", receipt.Partitions).count("numBins", receipt.Batches).count("numBatches", min(receipt.Batches, 1)).
 		count("totalConsideredFiles", receipt.Considered).count("totalFilesSkipped", receipt.Considered-len(receipt.Removed)).
 		add("startTimeMs", types.Long, started.UnixMilli()).add("endTimeMs", types.Long, time.Now().UnixMilli())
-	result := new(record).add("path", types.String, "file:"+table.Locations()[0]).nest("metrics", metrics)
+	result := new(record).add("path", types.String, uri(table.Locations()[0])).nest("metrics", metrics)
 	return &ast.Local{Schema: result.fields, Rows: [][]vector.Value{result.values}}
 }
 

@@ -2,12 +2,16 @@ package session
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"os/user"
 
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
+	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -65,7 +69,22 @@ func (c *command) createDatabase(statement *ast.CreateDatabase) {
 	check(c.store().PutDatabase(&catalog.Database{Name: name, Location: folder, Comment: statement.Comment, Properties: statement.Properties}))
 }
 
-func makeFolder(path string) { checkFiles(os.MkdirAll(path, 0o777)) }
+func makeFolder(path string) {
+	if !objstore.IsRemote(path) {
+		checkFiles(os.MkdirAll(path, 0o777))
+	}
+}
+
+func (c *command) removeFolder(path string) { checkFiles(files.RemoveAll(c.ctx, c.stores(), path)) }
+
+// folderExists takes a folder of an object store to exist while it has files.
+func (c *command) folderExists(path string) bool {
+	if objstore.IsRemote(path) {
+		return !c.isVacant(catalog.Path(path))
+	}
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
 
 func checkFiles(err error) {
 	if err != nil {
@@ -135,7 +154,7 @@ func (c *command) describeDatabase(statement *ast.DescribeDatabase) ast.Relation
 	return result
 }
 
-func uri[P ~string](path P) string { return "file:" + string(path) }
+func uri[P ~string](path P) string { return objstore.URI(string(path)) }
 
 func owner() string {
 	if current, err := user.Current(); err == nil {

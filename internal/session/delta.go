@@ -140,7 +140,7 @@ func (deltaTables) create(c *command, table *object, statement *ast.CreateTable)
 		fail(sqlerr.TableOrViewNotFound, "There is no table %s. Use CREATE OR REPLACE.", table)
 	case statement.Columns == nil && statement.Query == nil:
 		fail(sqlerr.DeltaMissingTable, "There is no Delta table at %s to take the columns from. Give columns or a query.", table.Location)
-	case exists, statement.Query == nil && must(delta.HasData(c.ctx, string(table.Location))):
+	case exists, statement.Query == nil && must(delta.HasData(c.ctx, c.stores(), string(table.Location))):
 		fail(sqlerr.DeltaNonEmptyLocation, "%s has files in it that the new table would not have. Choose another place, or use CONVERT TO DELTA.", table.Location)
 	}
 	definition := c.deltaDefinition(statement)

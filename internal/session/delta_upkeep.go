@@ -60,7 +60,7 @@ func (c *command) vacuum(statement *ast.Vacuum) ast.Relation {
 	result := stringTable("path")
 	result.Schema[0].Nullable = true
 	for _, path := range paths {
-		addRow(result, "file:"+path)
+		addRow(result, uri(path))
 	}
 	return result
 }

@@ -142,8 +142,7 @@ func (c *command) writeInto(table *object, rows *Query, to files.Destination, ch
 			if _, kept := slices.BinarySearch(written, p.Folder); kept || !chosen.matches(p) {
 				return false
 			}
-			_, err := os.Stat(t.LocationOf(p)) // another writer may have filled it since
-			return err != nil || p.Location != ""
+			return p.Location != "" || !c.folderExists(t.LocationOf(p)) // another writer may have filled it since
 		})
 		return len(t.Partitions) < before
 	})
@@ -192,7 +191,7 @@ func (c *command) saveAsTable(statement *ast.Save) {
 	existing := c.stored(table)
 	switch {
 	case existing == nil:
-		requireVacant(table)
+		c.requireVacant(table)
 	case statement.Mode == "ignore":
 		return
 	case statement.Mode == "errorifexists" || existing.View != nil:
@@ -204,7 +203,7 @@ func (c *command) saveAsTable(statement *ast.Save) {
 		c.appendByName(&object{Table: existing}, table.Format, statement)
 		return
 	case existing.Location != table.Location:
-		requireVacant(table)
+		c.requireVacant(table)
 	}
 	if logged := providerOf(table.Format); logged != nil {
 		if existing != nil {
@@ -219,19 +218,19 @@ func (c *command) saveAsTable(statement *ast.Save) {
 		c.fillSaved(table, statement, existing != nil)
 	}
 	if c.register(table, existing != nil, statement.Mode == "ignore"); existing != nil && existing.Kind == catalog.Managed && existing.Location != table.Location {
-		checkFiles(files.Remove(string(existing.Location)))
+		c.removeFolder(string(existing.Location))
 	}
 }
 
 // fillSaved is fill for saveAsTable, whose mode says what becomes of files that are at the table's path.
 func (c *command) fillSaved(table *object, statement *ast.Save, replace bool) {
-	if statement.Mode != "append" || isVacant(table.Location) {
+	if statement.Mode != "append" || c.isVacant(table.Location) {
 		c.fill(table, statement.Query, replace || statement.Mode == "overwrite")
 		return
 	}
 	c.write(c.analyze(c.assignment(table, &ast.Insert{Query: statement.Query, ByName: true})), table.Format, c.destination(table, nil))
 	if table.PartitionBy != nil {
-		table.AddPartitions(newPartitions(must(files.FindPartitions(c.ctx, string(table.Location), table.PartitionBy))...)...)
+		table.AddPartitions(newPartitions(must(files.FindPartitions(c.ctx, c.stores(), string(table.Location), table.PartitionBy))...)...)
 	}
 }
 

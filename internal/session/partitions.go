@@ -1,8 +1,6 @@
 package session
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +10,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -158,7 +157,7 @@ func (c *command) dropPartitions(table *object, change *ast.DropPartitions) {
 		dropped, table.Partitions = append(dropped, found...), slices.DeleteFunc(table.Partitions, chosen.matches)
 	}
 	if table.Kind == catalog.Managed {
-		removeFiles(table.Table, dropped)
+		c.removeFiles(table.Table, dropped)
 	}
 }
 
@@ -171,7 +170,7 @@ func (c *command) renamePartition(table *object, change *ast.RenamePartition) {
 	renamed := table.Partitions[i]
 	renamed.Folder, renamed.Location = to.folder(), catalog.Path(table.LocationOf(renamed))
 	table.Partitions = slices.Delete(table.Partitions, i, i+1)
-	if table.AddPartitions(renamed); table.Kind != catalog.Managed {
+	if table.AddPartitions(renamed); table.Kind != catalog.Managed || objstore.IsRemote(string(table.Location)) {
 		return
 	}
 	check(c.store().PutTable(table.Table))
@@ -188,8 +187,7 @@ func (c *command) repairPartitions(table *object, change *ast.RepairPartitions) 
 	}
 	if change.Drop {
 		table.Partitions = slices.DeleteFunc(table.Partitions, func(p catalog.Partition) bool {
-			_, err := os.Stat(table.LocationOf(p))
-			return errors.Is(err, fs.ErrNotExist)
+			return !c.folderExists(table.LocationOf(p))
 		})
 	}
 	if change.Add {
@@ -197,7 +195,7 @@ func (c *command) repairPartitions(table *object, change *ast.RepairPartitions) 
 		for _, partition := range table.Partitions {
 			taken[table.LocationOf(partition)] = true
 		}
-		found := newPartitions(must(files.FindPartitions(c.ctx, string(table.Location), table.PartitionBy))...)
+		found := newPartitions(must(files.FindPartitions(c.ctx, c.stores(), string(table.Location), table.PartitionBy))...)
 		table.AddPartitions(slices.DeleteFunc(found, func(p catalog.Partition) bool { return taken[table.LocationOf(p)] })...)
 	}
 }

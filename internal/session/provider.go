@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/lake/catalog"
+	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 )
@@ -40,12 +41,14 @@ func atPath(format, path string) *object {
 	return &object{byPath: true, Table: &catalog.Table{Name: path, Kind: catalog.External, Format: format, Location: location(path)}}
 }
 
-func location(path string) catalog.Path { return catalog.Path(must(objstore.LocalPath(path))) }
+func location(path string) catalog.Path { return catalog.Path(must(objstore.Resolve(path))) }
 
 // locationIn is location for a path that, if it is relative, is below a folder.
 func locationIn(folder catalog.Path, path string) catalog.Path {
 	if !filepath.IsAbs(path) && !strings.Contains(path, ":/") {
-		path = filepath.Join(string(folder), path)
+		path = objstore.Join(string(folder), path)
 	}
 	return location(path)
 }
+
+func (r *resolver) stores() objstore.Stores { return files.StoresOf(r.settings, files.Options{}) }

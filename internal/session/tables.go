@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -67,7 +66,7 @@ func (c *command) createTable(statement *ast.CreateTable) {
 	case existing == nil && statement.MustExist && !table.byPath:
 		fail(sqlerr.TableOrViewNotFound, "No table is named %s. Use CREATE OR REPLACE.", table)
 	case existing == nil:
-		requireVacant(table)
+		c.requireVacant(table)
 	case statement.IfNotExists:
 		return
 	case !statement.Replace || existing.View != nil:
@@ -81,7 +80,7 @@ func (c *command) createTable(statement *ast.CreateTable) {
 	case logged != nil:
 		logged.create(c, table, statement)
 	case statement.Query != nil:
-		if table.Kind == catalog.External && !isVacant(table.Location) {
+		if table.Kind == catalog.External && !c.isVacant(table.Location) {
 			fail(sqlerr.LocationAlreadyExists, "%s has files in it, which CREATE TABLE ... AS would overwrite.", table.Location)
 		}
 		c.fill(table, statement.Query, false)
@@ -91,13 +90,14 @@ func (c *command) createTable(statement *ast.CreateTable) {
 	c.register(table, existing != nil, statement.IfNotExists)
 }
 
-func isVacant(folder catalog.Path) bool {
-	entries, _ := os.ReadDir(string(folder)) // what cannot be read cannot be written either, which says why
-	return len(entries) == 0
+func (c *command) isVacant(folder catalog.Path) bool {
+	occupied, err := files.Occupied(c.ctx, c.stores(), string(folder))
+	checkFiles(err)
+	return !occupied
 }
 
-func requireVacant(table *object) {
-	if table.Kind == catalog.Managed && !isVacant(table.Location) {
+func (c *command) requireVacant(table *object) {
+	if table.Kind == catalog.Managed && !c.isVacant(table.Location) {
 		fail(sqlerr.LocationAlreadyExists, "The folder of the new table %s, %s, has files in it. Remove them, or name it as the LOCATION to use them.", table, table.Location)
 	}
 }
@@ -307,15 +307,15 @@ func (c *command) dropTable(statement *ast.Drop) {
 // that an interruption leaves an empty table to drop again, and no folder in the way of a new one.
 func (c *command) remove(table *catalog.Table) {
 	if table.Kind == catalog.Managed {
-		removeFiles(table, table.Partitions)
-		checkFiles(files.Remove(string(table.Location)))
+		c.removeFiles(table, table.Partitions)
+		c.removeFolder(string(table.Location))
 	}
 	check(c.store().DropTable(table))
 }
 
-func removeFiles(table *catalog.Table, partitions []catalog.Partition) {
+func (c *command) removeFiles(table *catalog.Table, partitions []catalog.Partition) {
 	for _, partition := range partitions {
-		checkFiles(files.Remove(table.LocationOf(partition)))
+		c.removeFolder(table.LocationOf(partition))
 	}
 }
 
@@ -329,15 +329,15 @@ func (c *command) truncate(statement *ast.Truncate) {
 	case table.Kind == catalog.External:
 		fail(sqlerr.TruncateExternal, "%s is an external table, whose files TRUNCATE does not remove.", table)
 	case statement.Partition == nil:
-		checkFiles(files.Remove(string(table.Location)))
-		removeFiles(table.Table, table.Partitions)
+		c.removeFolder(string(table.Location))
+		c.removeFiles(table.Table, table.Partitions)
 		makeFolder(string(table.Location))
 	case table.PartitionBy == nil:
 		fail(sqlerr.TruncateUnpartitioned, "%s has no partitions.", table)
 	default:
 		chosen := c.choose(table, statement.Partition)
 		if partitions := chosen.among(table.Partitions); len(partitions) > 0 || !chosen.complete() {
-			removeFiles(table.Table, partitions)
+			c.removeFiles(table.Table, partitions)
 		} else {
 			chosen.failMissing()
 		}

@@ -17,6 +17,9 @@ type Options struct {
 	TimeParser conf.TimeParser
 }
 
+// All returns the options, by their names in lower case.
+func (o Options) All() map[string]string { return o.byLowerName }
+
 // NewOptions takes options as the user spelled them.
 func NewOptions(given map[string]string) Options {
 	o := Options{byLowerName: make(map[string]string, len(given))}

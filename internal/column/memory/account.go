@@ -20,6 +20,7 @@ type Account struct {
 	mutex    sync.Mutex
 	blocks   map[Address][]byte
 	children map[*Account]struct{}
+	closers  []func()
 }
 
 // Open returns a new account; name appears in the error when memory runs out.
@@ -114,6 +115,13 @@ func (a *Account) Free[T any](values []T) {
 // Close frees all that the account and its children hold.
 func (a *Account) Close() {
 	a.mutex.Lock()
+	closers := a.closers
+	a.closers = nil
+	a.mutex.Unlock()
+	for _, stop := range closers {
+		stop()
+	}
+	a.mutex.Lock()
 	blocks, children := a.blocks, a.children
 	a.blocks, a.children = nil, nil
 	a.mutex.Unlock()
@@ -131,6 +139,13 @@ func (a *Account) Close() {
 		a.admission = nil
 		a.arbiter.dismiss()
 	}
+}
+
+// BeforeClose has Close first stop whatever writes to the account's buffers in the background.
+func (a *Account) BeforeClose(stop func()) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.closers = append(a.closers, stop)
 }
 
 func (a *Account) allocate(size int) []byte {

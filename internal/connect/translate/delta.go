@@ -11,6 +11,7 @@ import (
 	"github.com/carbidesql/carbide/internal/connect/deltapb"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/lake/delta"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/session"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/parser"
@@ -57,7 +58,7 @@ func (t *Translator) deltaRelation(extension *anypb.Any) ast.Relation {
 	case *deltapb.DeltaRelation_DescribeDetail:
 		return result(&ast.DescribeDetail{Table: deltaTable(kind.DescribeDetail.GetTable())})
 	case *deltapb.DeltaRelation_IsDeltaTable:
-		return answer("value", types.Boolean, must(delta.Exists(t.ctx, kind.IsDeltaTable.GetPath())))
+		return answer("value", types.Boolean, must(delta.Exists(t.ctx, objstore.Stores{}.With(t.session.Conf.Settings().Outside), kind.IsDeltaTable.GetPath())))
 	case *deltapb.DeltaRelation_DeleteFromTable:
 		return change(kind.DeleteFromTable.GetTarget(), kind.DeleteFromTable.GetCondition(), ast.Clause{Action: ast.DeleteRow})
 	case *deltapb.DeltaRelation_UpdateTable:

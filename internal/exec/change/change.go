@@ -50,7 +50,7 @@ func (r Runner) Apply(ctx context.Context, summary *source.Summary, changes ...*
 		})
 		feeds = feeds || c.Old != nil
 		sink := newRouter(c, feeds)
-		if err := r.Run(ctx, writing(c.Query, sink), nothing); err != nil {
+		if err := r.Run(ctx, writing(inOrder(c), sink), nothing); err != nil {
 			return err
 		}
 		sink.report(summary)
@@ -59,7 +59,26 @@ func (r Runner) Apply(ctx context.Context, summary *source.Summary, changes ...*
 }
 
 // Plan returns the query of a change as Apply would run it.
-func Plan(c *logical.Change) logical.Plan { return writing(c.Query, newRouter(c, false)) }
+func Plan(c *logical.Change) logical.Plan { return writing(inOrder(c), newRouter(c, false)) }
+
+// inOrder returns a change's query with the new rows in the order that the table wants.
+func inOrder(c *logical.Change) logical.Plan {
+	if ordered, ok := c.Transaction.(source.Ordered); ok && c.Values != nil {
+		return sorted(c.Query, c.Values, ordered.SortBy())
+	}
+	return c.Query
+}
+
+func sorted(rows logical.Plan, columns []*expr.Column, by []source.SortColumn) logical.Plan {
+	if len(by) == 0 {
+		return rows
+	}
+	sort := &logical.Sort{Input: rows}
+	for _, key := range by {
+		sort.Keys = append(sort.Keys, expr.SortKey{Expr: columns[key.Field], Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	return sort
+}
 
 func writing(rows logical.Plan, sink source.Sink) logical.Plan {
 	write := &logical.Write{Input: rows, Sink: sink}
@@ -75,7 +94,7 @@ func nothing(*vector.Batch) error { return nil }
 func (r Runner) Commit(ctx context.Context, transaction source.Transaction, summary source.Summary) (source.Receipt, error) {
 	defer transaction.Abort()
 	for {
-		rewrites, err := transaction.Rewrites(ctx)
+		rewrites, err := transaction.Rewrites(ctx, summary.Operation)
 		if err == nil {
 			err = r.rewriteAll(ctx, rewrites)
 		}
@@ -99,7 +118,7 @@ func (r Runner) Commit(ctx context.Context, transaction source.Transaction, summ
 // rewriteAll runs plain copies side by side, since each may be a single file. A sort takes all cores and memory itself.
 func (r Runner) rewriteAll(ctx context.Context, rewrites []source.Rewrite) error {
 	group, ctx := errgroup.WithContext(ctx)
-	if group.SetLimit(r.Threads); len(rewrites) > 0 && rewrites[0].ClusterBy != nil {
+	if group.SetLimit(r.Threads); len(rewrites) > 0 && (rewrites[0].ClusterBy != nil || rewrites[0].SortBy != nil) {
 		group.SetLimit(1)
 	}
 	for _, rewrite := range rewrites {
@@ -111,7 +130,7 @@ func (r Runner) rewriteAll(ctx context.Context, rewrites []source.Rewrite) error
 					return err
 				}
 			}
-			return r.Run(ctx, writing(rows, rewrite.To), nothing)
+			return r.Run(ctx, writing(sorted(rows, rows.Output(), rewrite.SortBy), rewrite.To), nothing)
 		})
 	}
 	return group.Wait()

@@ -24,13 +24,13 @@ func (Files) Open(ctx context.Context, format string, paths []string, schema []t
 	given map[string]string, settings *conf.Settings,
 ) (source.Table, error) {
 	format, options := strings.ToLower(format), fileOptions(given, settings)
-	if isDelta(ctx, format, paths) {
+	if isDelta(ctx, files.StoresOf(settings, options), format, paths) {
 		return openDelta(ctx, paths, schema, options, settings)
 	}
 	if format != "" && readers[format] == nil {
 		return nil, unknownFormat("Reading", format, readers)
 	}
-	listing, err := files.List(ctx, paths, options)
+	listing, err := files.List(ctx, paths, options, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -74,9 +74,14 @@ func OpenTable(ctx context.Context, t *Table, settings *conf.Settings) (source.T
 	if err != nil {
 		return nil, err
 	}
-	listing, err := t.List(ctx, t.Partitions, settings)
+	listing, err := t.list(ctx, t.Partitions, settings)
 	if err != nil {
 		return nil, err
+	}
+	if t.Statistics != nil {
+		if err := listing.Complete(ctx); err != nil {
+			return nil, err
+		}
 	}
 	table, err := listing.Table(ctx, format, reader, t.Schema(), settings)
 	if s := t.Statistics; err == nil && s != nil && s.Rows != nil && s.Files == Measure(listing).Files {

@@ -7,16 +7,17 @@ import (
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/delta"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 // isDelta looks for a log if the user has named no format.
-func isDelta(ctx context.Context, format string, paths []string) bool {
+func isDelta(ctx context.Context, stores objstore.Stores, format string, paths []string) bool {
 	if format != "" || len(paths) != 1 {
 		return format == delta.Format
 	}
-	exists, _ := delta.Exists(ctx, paths[0]) // listing the path says what is wrong with it
+	exists, _ := delta.Exists(ctx, stores, paths[0]) // listing the path says what is wrong with it
 	return exists
 }
 

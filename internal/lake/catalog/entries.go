@@ -14,6 +14,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
 
@@ -137,6 +138,8 @@ func (s *Statistics) analyzed() *files.Analyzed {
 type Context struct {
 	Database string            `json:"database"`
 	Settings map[string]string `json:"settings"`
+	// Outside is the current catalog and namespace, if that is not Carbide's own.
+	Outside []string `json:"outside,omitempty"`
 }
 
 // View is a view's query.
@@ -192,14 +195,22 @@ func (t *Table) AddPartitions(partitions ...Partition) bool {
 
 // LocationOf returns the folder of a partition's files.
 func (t *Table) LocationOf(p Partition) string {
-	return cmp.Or(string(p.Location), filepath.Join(string(t.Location), p.Folder))
+	return cmp.Or(string(p.Location), objstore.Join(string(t.Location), p.Folder))
 }
 
 // List lists the files of some partitions, or of the table if it is not partitioned.
 func (t *Table) List(ctx context.Context, partitions []Partition, settings *conf.Settings) (*files.Listing, error) {
+	listing, err := t.list(ctx, partitions, settings)
+	if err != nil {
+		return nil, err
+	}
+	return listing, listing.Complete(ctx)
+}
+
+func (t *Table) list(ctx context.Context, partitions []Partition, settings *conf.Settings) (*files.Listing, error) {
 	listed := make([]files.Partition, len(partitions))
 	for i, p := range partitions {
 		listed[i] = files.Partition{Folder: p.Folder, Location: t.LocationOf(p)}
 	}
-	return files.ListTable(ctx, string(t.Location), t.PartitionBy, listed, fileOptions(t.Options, settings))
+	return files.ListTable(ctx, string(t.Location), t.PartitionBy, listed, fileOptions(t.Options, settings), settings)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -99,7 +100,7 @@ func encoding(home string, parseType func(string) (types.Type, error)) json.Opti
 				return types.Field{Name: f.Name, Type: f.Type, Nullable: f.Nullable, Metadata: string(f.Metadata)}, nil
 			}),
 			readAs(func(path string) (Path, error) {
-				if filepath.IsLocal(path) {
+				if filepath.IsLocal(path) && !objstore.IsRemote(path) {
 					path = filepath.Join(home, path)
 				}
 				return Path(path), nil

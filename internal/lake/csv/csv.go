@@ -100,7 +100,7 @@ func (f *format) Scan(ctx context.Context, subset *files.Subset, request source.
 			return nil, err
 		}
 	}
-	return f.Policy.Scan(subset, request, func(account *memory.Account, fields []int) lines.Decoder {
+	return f.Policy.Scan(ctx, subset, request, func(account *memory.Account, fields []int) lines.Decoder {
 		d := newDecoder(account, f, width, request.Settings)
 		d.places, d.refusesFlaws = places, f.guess || f.strayQuotes != ""
 		// Spark counts a record's fields only when it reads them all.
@@ -113,7 +113,7 @@ func (f *format) Scan(ctx context.Context, subset *files.Subset, request source.
 
 // checkHeaders fails unless the header of each file names the columns of the schema.
 func (f *format) checkHeaders(ctx context.Context, all []*files.File, schema []types.Field, settings *conf.Settings) error {
-	return files.Parallel(ctx, len(all), func(_, task int) error {
+	return files.Each(ctx, all, func(task int) error {
 		_, sample, err := f.firstSample(ctx, all[task:task+1])
 		if sample == nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/memory/memorytest"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/lake/laketest"
 	"github.com/carbidesql/carbide/internal/lake/lines"
@@ -131,7 +132,7 @@ func TestOptionsAreRefusedByName(t *testing.T) {
 
 func guess(t *testing.T, contents options) (source.Table, error) {
 	folder, none := laketest.Folder(t, contents), files.NewOptions(nil)
-	listing, err := files.List(t.Context(), []string{folder}, none)
+	listing, err := files.List(t.Context(), []string{folder}, none, conf.Default())
 	laketest.Must(t, err)
 	format, err := Guess(t.Context(), listing.Files, none)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/logged"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -26,7 +27,7 @@ type changedFile struct {
 	*deltalog.Add
 	// constants are the values of feedColumns, from the second on if the file has the first.
 	constants []vector.Value
-	mask      *rowMask
+	mask      *logged.Mask
 }
 
 // changes returns the rows that a range of versions inserted, updated and deleted.
@@ -183,8 +184,8 @@ func onlyCopies(commit []deltalog.Action) bool {
 // a file that is both, the difference between its deletion vectors has changed.
 func (t *Table) deriveChanges(ctx context.Context, commit []deltalog.Action, version, timestamp int64) (changed []changedFile, err error) {
 	log := t.snapshot.Log
-	note := func(add *deltalog.Add, kind string, mask *rowMask) {
-		if mask == nil || !mask.rows.IsEmpty() {
+	note := func(add *deltalog.Add, kind string, mask *logged.Mask) {
+		if mask == nil || !mask.Rows.IsEmpty() {
 			changed = append(changed, changedFile{add, []vector.Value{kind, version, timestamp}, mask})
 		}
 	}
@@ -211,8 +212,8 @@ func (t *Table) deriveChanges(ctx context.Context, commit []deltalog.Action, ver
 			if err != nil {
 				return nil, err
 			}
-			note(add, source.ChangeDelete, &rowMask{roaring.AndNot(after, before), true})
-			note(add, source.ChangeInsert, &rowMask{roaring.AndNot(before, after), true})
+			note(add, source.ChangeDelete, &logged.Mask{roaring.AndNot(after, before), true})
+			note(add, source.ChangeInsert, &logged.Mask{roaring.AndNot(before, after), true})
 			continue
 		}
 		gone := &deltalog.Add{Path: remove.Path, PartitionValues: remove.PartitionValues, Size: remove.Size, DeletionVector: remove.DeletionVector}

@@ -10,17 +10,14 @@ import (
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/logged"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 const (
 	// A file is rewritten once more than one row in so many is deleted.
-	deletedShare = 20
-	// crumbBytes is the size below which the files that a row-level change has written are always joined.
-	crumbBytes = 1 << 20
-	// parallelBytes is the size from which clustering makes a file for each core.
-	parallelBytes       = 64 << 20
+	deletedShare        = 20
 	defaultCompactFiles = 50
 )
 
@@ -42,20 +39,8 @@ func mostlyLive(add *deltalog.Add) bool {
 	return add.DeletionVector == nil || add.DeletionVector.Rows()*deletedShare <= rowsIn(add.Stats)
 }
 
-// pack returns the sets of one partition's files that are better off as one
-// file. It joins neighbours, so that rows which came in order stay so.
-func pack(partition []*deltalog.Add, small, full int64) (bins [][]*deltalog.Add) {
-	size := full
-	for _, add := range partition {
-		if add.Size >= small && mostlyLive(add) {
-			continue
-		}
-		if size += add.Size; size > full {
-			bins, size = append(bins, nil), add.Size
-		}
-		bins[len(bins)-1] = append(bins[len(bins)-1], add)
-	}
-	return slices.DeleteFunc(bins, func(bin []*deltalog.Add) bool { return len(bin) == 1 && mostlyLive(bin[0]) })
+func pack(partition []*deltalog.Add, small, full int64) [][]*deltalog.Add {
+	return logged.Pack(partition, func(add *deltalog.Add) (int64, bool) { return add.Size, !mostlyLive(add) }, small, full)
 }
 
 // rewrite asks for some files' rows to be copied: into one file, or if they are to be clustered into as many as suit.
@@ -64,17 +49,8 @@ func (t *Transaction) rewrite(adds []*deltalog.Add, clusterBy [][]string) error 
 	if err != nil {
 		return err
 	}
-	sink, bytes := t.newSink(t.layout.stored), sizeOf(adds)
-	sink.mostBytes, sink.parts = math.MaxInt64, func(threads int) int {
-		parts := int((bytes-1)/t.fileBytes()) + 1
-		switch {
-		case clusterBy == nil:
-			return 1
-		case bytes >= parallelBytes:
-			return (parts + threads - 1) / threads * threads
-		}
-		return parts
-	}
+	sink := t.newSink(t.layout.stored)
+	sink.mostBytes, sink.parts = math.MaxInt64, logged.CompactParts(sizeOf(adds), t.fileBytes(), clusterBy != nil)
 	rewrite := source.Rewrite{From: set.seal(), To: sink, ClusterBy: clusterBy}
 	for _, add := range adds {
 		if rows := rowsIn(add.Stats); rows >= 0 {
@@ -149,7 +125,7 @@ func (t *Transaction) compact(partitions [][]*deltalog.Add, clusterBy [][]string
 // repack joins the small files that the transaction has written, before anyone sees them.
 func (t *Transaction) repack() error {
 	optimized, err := t.options.Bool("optimizeWrite", t.settings.DeltaFlag(conf.DeltaOptimizeWrite, t.layout.Flag(deltalog.OptimizeWrite)))
-	small := min(crumbBytes, t.fileBytes()/2)
+	small := min(logged.CrumbBytes, t.fileBytes()/2)
 	if optimized {
 		small = t.fileBytes() / 2
 	}

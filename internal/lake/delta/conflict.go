@@ -5,10 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
-	"github.com/carbidesql/carbide/internal/plan/expr"
+	"github.com/carbidesql/carbide/internal/lake/logged"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -32,34 +31,8 @@ type pastScan struct {
 
 func (r *readSet) any() bool { return r.all || r.scans != nil || r.partitions != nil }
 
-// keyRange is what is left of a runtime filter once its query has ended.
-type keyRange struct {
-	column    *expr.Column
-	null      bool
-	low, high vector.Value
-}
-
-func (k keyRange) Column() *expr.Column             { return k.column }
-func (k keyRange) PassesNull() bool                 { return k.null }
-func (k keyRange) Bounds() (low, high vector.Value) { return k.low, k.high }
-
-func (k keyRange) Select(values *vector.Vector, selected []uint32) (count int) {
-	for row := range values.Len() {
-		value := values.Get(row)
-		if value == nil && k.null || value != nil && vector.CompareValues(value, k.low) >= 0 && (k.high == nil || vector.CompareValues(value, k.high) <= 0) {
-			selected[count] = uint32(row)
-			count++
-		}
-	}
-	return count
-}
-
 func (t *Transaction) noteScan(set *fileSet, selection source.Selection, runtime []source.RuntimeFilter, chosen []*files.File) {
-	scan := pastScan{selection: selection}
-	for _, filter := range runtime {
-		low, high := filter.Bounds()
-		scan.runtime = append(scan.runtime, keyRange{filter.Column(), filter.PassesNull(), low, high})
-	}
+	scan := pastScan{selection, logged.Kept(runtime)}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.reads.scans = append(t.reads.scans, scan)

@@ -13,6 +13,7 @@ import (
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/lake/parquet"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -36,14 +37,14 @@ func dataFiles(ctx context.Context, log *deltalog.Log) (list []*files.File, _ er
 		return nil, sqlerr.FailedReadFile.New("Cannot list %s: %w.", log.Root, err)
 	}
 	for _, object := range objects {
-		list = append(list, &files.File{Path: object.Path, Size: object.Size, Modified: object.Modified})
+		list = append(list, files.Stored(log.Store, object))
 	}
 	return list, nil
 }
 
 // HasData reports whether there are files at a location that VACUUM would take for a table's own.
-func HasData(ctx context.Context, location string) (bool, error) {
-	log, err := deltalog.Open(location)
+func HasData(ctx context.Context, stores objstore.Stores, location string) (bool, error) {
+	log, err := deltalog.Open(stores, location)
 	if err != nil {
 		return false, err
 	}
@@ -72,7 +73,7 @@ func Convert(ctx context.Context, location string, from Conversion, settings *co
 		indexed = t.layout.indexed(nil)
 	}
 	t.added = make([]*deltalog.Add, len(list))
-	err = files.Parallel(ctx, len(list), func(_, i int) error {
+	err = files.Each(ctx, list, func(i int) error {
 		name := strings.TrimPrefix(list[i].Path, t.base.Root+"/")
 		values, err := valuesInPath(name, from.Partitions)
 		if err != nil {

@@ -1,31 +1,22 @@
 package delta
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
-	"hash/crc32"
-	"math"
 	"strings"
 	"uuid"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
+	"github.com/carbidesql/carbide/internal/lake/logged"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-// A file of deletion vectors is a version byte and then, for each of them:
-//
-//	| size, big-endian | magic | 64-bit count of buckets | upper half of the rows | bitmap | ... | CRC-32, big-endian |
-//
-// Rows count from 0 in 32 bits here, so there is at most one bucket.
 const (
+	// A file of deletion vectors is this byte, and then each of them.
 	vectorFileVersion = 1
-	portableMagic     = 1681511377
-	// nativeMagic marks an early form that has a 32-bit count, and a length before each bitmap.
-	nativeMagic = 1681511376
 	// uuidLetters is the length of a UUID in Z85.
 	uuidLetters = 20
 )
@@ -97,7 +88,7 @@ func readVector(ctx context.Context, log *deltalog.Log, v *deltalog.DeletionVect
 	}
 	var rows *roaring.Bitmap
 	if err == nil {
-		rows, err = parseVector(data)
+		rows, err = logged.ParseVector(data)
 	}
 	if err == nil && int64(rows.GetCardinality()) != v.Cardinality {
 		err = errors.New("it has another number of rows than the log says")
@@ -113,90 +104,21 @@ func readFramed(ctx context.Context, log *deltalog.Log, path string, v *deltalog
 	if v.Offset != nil {
 		offset = int64(*v.Offset)
 	}
-	framed, err := log.Store.ReadRange(ctx, path, offset, int64(max(v.Size, 0))+8)
+	framed, err := log.Store.ReadRange(ctx, path, offset, int64(max(v.Size, 0))+logged.FrameBytes)
 	if err != nil {
 		return nil, err
 	}
-	data, sum := framed[4:len(framed)-4], framed[len(framed)-4:]
-	if int32(binary.BigEndian.Uint32(framed)) != v.Size || binary.BigEndian.Uint32(sum) != crc32.ChecksumIEEE(data) {
-		return nil, errors.New("its size or checksum is wrong")
-	}
-	return data, nil
-}
-
-func parseVector(data []byte) (*roaring.Bitmap, error) {
-	var buckets uint64
-	switch {
-	case len(data) >= 12 && binary.LittleEndian.Uint32(data) == portableMagic:
-		if buckets, data = binary.LittleEndian.Uint64(data[4:]), data[12:]; len(data) >= 4 && buckets > 0 && binary.LittleEndian.Uint32(data) != 0 {
-			buckets = math.MaxUint64
-		}
-	case len(data) >= 8 && binary.LittleEndian.Uint32(data) == nativeMagic:
-		buckets, data = uint64(binary.LittleEndian.Uint32(data[4:])), data[8:]
-	default:
-		return nil, errors.New("it is of an unknown format")
-	}
-	rows := roaring.New()
-	switch {
-	case buckets == 0:
-		return rows, nil
-	case buckets > 1:
-		return nil, errors.New("a file of more than 2^32 rows is not supported")
-	}
-	if _, err := rows.ReadFrom(bytes.NewReader(data[min(4, len(data)):])); err != nil {
-		return nil, err
-	}
-	// The library's own validation also refuses sound bitmaps that could be smaller.
-	previous := int64(-1)
-	for row := range roaring.Values(rows) {
-		if int64(row) <= previous {
-			return nil, errors.New("its rows are out of order")
-		}
-		previous = int64(row)
-	}
-	return rows, nil
+	return logged.Unframe(framed)
 }
 
 // appendVector adds a vector to the contents of the file of that id.
 func appendVector(contents []byte, id uuid.UUID, rows *roaring.Bitmap) ([]byte, *deltalog.DeletionVector, error) {
-	rows.RunOptimize()
-	bitmap, err := rows.ToBytes()
 	if len(contents) == 0 {
 		contents = []byte{vectorFileVersion}
 	}
-	data := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(nil, portableMagic), 1)
-	data = append(binary.LittleEndian.AppendUint32(data, 0), bitmap...)
-	v := &deltalog.DeletionVector{
-		Storage: "u", Where: encodeZ85(id), Offset: new(int32(len(contents))), Size: int32(len(data)), Cardinality: int64(rows.GetCardinality()),
-	}
-	contents = append(binary.BigEndian.AppendUint32(contents, uint32(len(data))), data...)
-	return binary.BigEndian.AppendUint32(contents, crc32.ChecksumIEEE(data)), v, err
-}
-
-// rowMask is a file without some rows, or if only is set with none but those.
-type rowMask struct {
-	rows *roaring.Bitmap
-	only bool
-}
-
-func (m rowMask) Select(first int64, selected []uint32) []uint32 {
-	size, next := uint32(len(selected)), uint32(0)
-	selected = selected[:0]
-	rows := m.rows.Iterator()
-	rows.AdvanceIfNeeded(uint32(min(first, math.MaxUint32)))
-	for next < size {
-		marked := size
-		if rows.HasNext() && first <= math.MaxUint32 {
-			marked = min(rows.Next()-uint32(first), size)
-		}
-		if !m.only {
-			for row := next; row < marked; row++ {
-				selected = append(selected, row)
-			}
-		} else if marked < size {
-			selected = append(selected, marked)
-		}
-		next = marked + 1
-	}
-	return selected
+	offset := len(contents)
+	contents, err := logged.AppendVector(contents, rows)
+	return contents, &deltalog.DeletionVector{
+		Storage: "u", Where: encodeZ85(id), Offset: new(int32(offset)), Size: int32(len(contents) - offset - logged.FrameBytes), Cardinality: int64(rows.GetCardinality()),
+	}, err
 }

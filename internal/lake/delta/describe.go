@@ -9,6 +9,8 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/logged"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 )
 
 // Report is the result of a command.
@@ -59,7 +61,7 @@ var (
 		column("minReaderVersion", types.Int), column("minWriterVersion", types.Int), column("tableFeatures", stringList))
 )
 
-func orNull(text string) vector.Value { return ifValid(text, text != "") }
+func orNull(text string) vector.Value { return logged.IfValid(text, text != "") }
 
 func valueOf[T any](value *T) vector.Value {
 	if value == nil {
@@ -117,7 +119,7 @@ func (t *Table) Detail(ctx context.Context, name string) (Report, error) {
 		clustering = append(clustering, joinName(path))
 	}
 	return Report{detailSchema, [][]vector.Value{{
-		t.Format(), s.Metadata.ID, orNull(cmp.Or(name, s.Metadata.Name)), orNull(s.Metadata.Description), "file:" + s.Root, created, modified,
+		t.Format(), s.Metadata.ID, orNull(cmp.Or(name, s.Metadata.Name)), orNull(s.Metadata.Description), objstore.URI(s.Root), created, modified,
 		listOf(s.Metadata.PartitionColumns), listOf(clustering), int64(len(s.Files)), sizeOf(s.Files),
 		deltalog.PairsOf(s.Metadata.Configuration).Value(), s.Protocol.Reader, s.Protocol.Writer, listOf(s.Protocol.Features()),
 	}}}, ctx.Err()

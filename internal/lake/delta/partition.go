@@ -8,51 +8,10 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
+	"github.com/carbidesql/carbide/internal/lake/logged"
 	"github.com/carbidesql/carbide/internal/sqlerr"
-	"github.com/carbidesql/carbide/internal/text"
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
-
-// parseValue reads a partition value or a bound, and returns nil if it is not of the type.
-func parseValue(b []byte, t types.Type, zone *civil.Zone) vector.Value {
-	switch t.Kind {
-	case types.StringKind, types.BinaryKind:
-		return string(b)
-	case types.BooleanKind:
-		return ifValid(text.ParseBool(b))
-	case types.FloatKind:
-		return ifValid(text.ParseFloat(b))
-	case types.DoubleKind:
-		return ifValid(text.ParseDouble(b))
-	case types.DateKind:
-		return ifValid(text.ParseDate(b))
-	case types.TimestampKind:
-		return ifValid(text.ParseTimestamp(b, zone))
-	case types.TimestampNTZKind:
-		return ifValid(text.ParseTimestampNTZ(b))
-	case types.DecimalKind:
-		value, outcome := text.ParseDecimal(b, t.Precision, t.Scale)
-		return ifValid(value, outcome == text.Valid)
-	default:
-	}
-	switch n, ok := text.ParseInt(b); t.Kind {
-	case types.ByteKind:
-		return ifValid(int8(n), ok && n == int64(int8(n)))
-	case types.ShortKind:
-		return ifValid(int16(n), ok && n == int64(int16(n)))
-	case types.IntKind:
-		return ifValid(int32(n), ok && n == int64(int32(n)))
-	default:
-		return ifValid(n, ok && t.Kind == types.LongKind)
-	}
-}
-
-func ifValid[T any](value T, ok bool) vector.Value {
-	if !ok {
-		return nil
-	}
-	return value
-}
 
 // partitionReader turns the log's partition values into a table's. Files of one partition get the same slice.
 type partitionReader struct {
@@ -91,7 +50,7 @@ func (r *partitionReader) read(add *deltalog.Add) ([]vector.Value, error) {
 		if spelled == "" {
 			continue
 		}
-		if values[i] = parseValue([]byte(spelled), field.Type, r.zone); values[i] == nil {
+		if values[i] = logged.ParseValue([]byte(spelled), field.Type, r.zone); values[i] == nil {
 			return nil, sqlerr.InvalidPartitionValue.New("The partition column `%s` is %s, which the value '%s' of %s is not.",
 				field.Name, field.Type.SQL(), spelled, add.Path)
 		}

@@ -10,15 +10,13 @@ import (
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/logged"
 	"github.com/carbidesql/carbide/internal/lake/parquet"
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/text/civil"
 )
-
-// A row's address is the place of its file among a fileSet's, and then its own in the file.
-const rowBits = 32
 
 // fileSet is some files that a log names, as a table.
 type fileSet struct {
@@ -45,14 +43,15 @@ func newFileSet(log *deltalog.Log, l *layout, adds []*deltalog.Add, settings *co
 	err := files.Parallel(context.Background(), (len(adds)+filesPerTask-1)/filesPerTask, func(_, task int) (err error) {
 		for i := task * filesPerTask; i < min((task+1)*filesPerTask, len(adds)); i++ {
 			file, add := &list[i], adds[i]
-			file.Size, file.Modified, file.FirstAddress = add.Size, time.UnixMilli(add.ModificationTime), int64(i)<<rowBits
+			file.Size, file.Modified, file.FirstAddress = add.Size, time.UnixMilli(add.ModificationTime), int64(i)<<logged.RowBits
+			file.Stores = log.Store
 			if file.Path, err = log.Locate(add.Path); err != nil {
 				return err
 			}
 			if add.DeletionVector != nil {
 				file.Mask = func(ctx context.Context) (files.Mask, error) {
 					deleted, err := readVector(ctx, log, add.DeletionVector)
-					return rowMask{rows: deleted}, err
+					return logged.Mask{Rows: deleted}, err
 				}
 			}
 			s.all.Files[i] = file
@@ -80,21 +79,19 @@ func (s *fileSet) seal() *fileSet {
 }
 
 // remask gives the i-th file other rows.
-func (s *fileSet) remask(i int, mask rowMask) {
+func (s *fileSet) remask(i int, mask logged.Mask) {
 	s.remasked, s.all.Files[i].Mask = true, func(context.Context) (files.Mask, error) { return mask, nil }
 }
 
 // addressed adds the rows' addresses as a column.
 func (s *fileSet) addressed() *fileSet {
-	name := "_row_address"
-	for fieldNamed(s.schema, name) >= 0 {
-		name = "_" + name
-	}
-	s.all.AddressField, s.schema = len(s.schema), append(s.schema, types.Field{Name: name, Type: types.Long})
+	s.all.AddressField, s.schema = len(s.schema), append(s.schema, logged.AddressField(s.schema))
 	return s
 }
 
-func (s *fileSet) addOf(file *files.File) *deltalog.Add { return s.adds[file.FirstAddress>>rowBits] }
+func (s *fileSet) addOf(file *files.File) *deltalog.Add {
+	return s.adds[file.FirstAddress>>logged.RowBits]
+}
 
 func (s *fileSet) Format() string             { return Format }
 func (s *fileSet) Locations() []string        { return []string{s.log.Root} }

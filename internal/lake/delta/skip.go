@@ -4,12 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/carbidesql/carbide/internal/column/types"
-	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/eval"
-	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/lake/files"
-	"github.com/carbidesql/carbide/internal/lake/parquet"
+	"github.com/carbidesql/carbide/internal/lake/logged"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
@@ -43,7 +40,7 @@ func (s *fileSet) choose(ctx context.Context, selection source.Selection, runtim
 			}
 			return eval.Bounds{}
 		}
-		fails := func(filter source.RuntimeFilter) bool { return !mayPass(filter, boundsOf(filter.Column())) }
+		fails := func(filter source.RuntimeFilter) bool { return !logged.MayPass(filter, boundsOf(filter.Column())) }
 		tasks[task] = slices.DeleteFunc(tasks[task], func(next *files.File) bool {
 			file = next
 			reader.read(s.addOf(file).Stats)
@@ -52,14 +49,6 @@ func (s *fileSet) choose(ctx context.Context, selection source.Selection, runtim
 		return nil
 	})
 	return slices.Concat(tasks...), err
-}
-
-// mayPass also takes bounds that are known on one side only.
-func mayPass(filter source.RuntimeFilter, b eval.Bounds) bool {
-	if b.Max == nil || vector.CompareValues(b.Min, b.Max) > 0 {
-		b.Min, b.Max = nil, nil
-	}
-	return parquet.MayPass(filter, b)
 }
 
 // divide sorts runtime filters into those on a file's constants and the others.
@@ -85,27 +74,11 @@ type skipper struct {
 
 func (s *fileSet) newSkipper(selection source.Selection, runtime []source.RuntimeFilter) *skipper {
 	k := &skipper{leafOf: map[expr.ColumnID]int{}, fieldOf: map[expr.ColumnID]int{}}
-	names := map[expr.ColumnID][]string{}
 	for i, column := range selection.Columns {
-		k.fieldOf[column.ID], names[column.ID] = selection.Fields[i], []string{s.schema[selection.Fields[i]].Name}
+		k.fieldOf[column.ID] = selection.Fields[i]
 	}
-	for _, term := range selection.Filters {
-		k.terms = append(k.terms, expr.Rewrite(term, func(e expr.Expr) expr.Expr {
-			call, ok := e.(*expr.Call)
-			if !ok || call.Function.Name != function.GetField {
-				return e
-			}
-			outer, isColumn := call.Args[0].(*expr.Column)
-			place, isLiteral := call.Args[1].(*expr.Literal)
-			if !isColumn || !isLiteral || outer.Type().Kind != types.StructKind {
-				return e
-			}
-			field := outer.Type().Fields[place.Value.(int32)]
-			inner := expr.NewColumn(field.Name, field.Type, true)
-			names[inner.ID] = append(slices.Clip(names[outer.ID]), field.Name)
-			return inner
-		}))
-	}
+	var names map[expr.ColumnID][]string
+	k.terms, names = logged.Leaves(selection, s.schema)
 	used := expr.Columns(k.terms...)
 	for _, filter := range runtime {
 		used = append(used, filter.Column())

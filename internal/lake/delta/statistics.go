@@ -14,6 +14,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/eval"
+	"github.com/carbidesql/carbide/internal/lake/logged"
 	"github.com/carbidesql/carbide/internal/lake/parquet"
 	"github.com/carbidesql/carbide/internal/text"
 	"github.com/carbidesql/carbide/internal/text/civil"
@@ -188,19 +189,19 @@ func (r *statsReader) bound(i int, spelled jsontext.Value, upper bool) vector.Va
 	if r.inexact[i] || t.Kind == types.BinaryKind {
 		return nil
 	}
-	switch value := parseValue(r.unquote(spelled), t, r.zone); x := value.(type) {
+	switch value := logged.ParseValue(r.unquote(spelled), t, r.zone); x := value.(type) {
 	case string:
 		if upper && len(x) >= cutLength {
 			return x + "\xff"
 		}
-		return ifValid(x, !strings.ContainsRune(x, utf8.RuneError)) // it may stand for bytes that sort elsewhere
+		return logged.IfValid(x, !strings.ContainsRune(x, utf8.RuneError)) // it may stand for bytes that sort elsewhere
 	case int64:
 		if upper && t.Kind != types.LongKind {
-			return ifValid(x+999, x < x+999) // timestamps are cut to milliseconds
+			return logged.IfValid(x+999, x < x+999) // timestamps are cut to milliseconds
 		}
 		return value
 	case decimal.Int128:
-		return ifValid(x, x.Fits(exactDigits))
+		return logged.IfValid(x, x.Fits(exactDigits))
 	default:
 		return value
 	}

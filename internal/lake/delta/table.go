@@ -18,6 +18,7 @@ import (
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 	"github.com/carbidesql/carbide/internal/text"
@@ -58,8 +59,8 @@ func newTable(snapshot *deltalog.Snapshot, settings *conf.Settings, pinned bool)
 }
 
 // Exists reports whether there is a Delta table at a location.
-func Exists(ctx context.Context, location string) (bool, error) {
-	log, err := deltalog.Open(location)
+func Exists(ctx context.Context, stores objstore.Stores, location string) (bool, error) {
+	log, err := deltalog.Open(stores, location)
 	if err != nil {
 		return false, err
 	}
@@ -68,7 +69,11 @@ func Exists(ctx context.Context, location string) (bool, error) {
 
 // Load returns the newest version of the table at a location.
 func Load(ctx context.Context, location string, settings *conf.Settings) (*Table, error) {
-	log, err := deltalog.Open(location)
+	return load(ctx, files.StoresOf(settings, files.Options{}), location, settings)
+}
+
+func load(ctx context.Context, stores objstore.Stores, location string, settings *conf.Settings) (*Table, error) {
+	log, err := deltalog.Open(stores, location)
 	if err != nil {
 		return nil, err
 	}
@@ -81,11 +86,12 @@ func Load(ctx context.Context, location string, settings *conf.Settings) (*Table
 
 // Open returns what a reader's options ask for: a version of the table, or its changes.
 func Open(ctx context.Context, location string, options files.Options, settings *conf.Settings) (source.Table, error) {
+	stores := files.StoresOf(settings, options)
 	version, byVersion := options.Get("versionAsOf")
 	timestamp, byTime := options.Get("timestampAsOf")
 	if at := strings.LastIndex(location, "@v"); at > 0 && !byVersion && !byTime {
 		if _, err := strconv.ParseUint(location[at+2:], 10, 63); err == nil {
-			if exists, _ := Exists(ctx, location); !exists { // Load reports what is wrong with it
+			if exists, _ := Exists(ctx, stores, location); !exists { // Load reports what is wrong with it
 				location, version, byVersion = location[:at], location[at+2:], true
 			}
 		}
@@ -101,13 +107,13 @@ func Open(ctx context.Context, location string, options files.Options, settings 
 		return nil, sqlerr.DeltaInvalidTimeTravel.New("Give only one of the options versionAsOf, timestampAsOf and readChangeFeed.")
 	}
 	if byVersion {
-		log, err := deltalog.Open(location)
+		log, err := deltalog.Open(stores, location)
 		if err != nil {
 			return nil, err
 		}
 		return atVersion(ctx, log, version, settings)
 	}
-	table, err := Load(ctx, location, settings)
+	table, err := load(ctx, stores, location, settings)
 	switch {
 	case err != nil:
 		return nil, err

@@ -11,12 +11,12 @@ import (
 	"time"
 	"uuid"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/delta/deltalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/logged"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -45,7 +45,7 @@ type Transaction struct {
 	mutex sync.Mutex
 	reads readSet
 	// deleted holds rows by the place of their file in base.
-	deleted map[int]*roaring.Bitmap
+	deleted logged.Deletions
 	removed []*deltalog.Add
 	// added are new files, and readded old ones with another deletion vector or from another version.
 	added, readded, feed []*deltalog.Add
@@ -60,7 +60,7 @@ type Transaction struct {
 // Begin starts a transaction on the newest version at a location, where there
 // may be no table yet. The options are a writer's.
 func Begin(ctx context.Context, location string, options files.Options, settings *conf.Settings) (*Transaction, error) {
-	log, err := deltalog.Open(location)
+	log, err := deltalog.Open(files.StoresOf(settings, options), location)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func begin(snapshot *deltalog.Snapshot, options files.Options, settings *conf.Se
 	t := &Transaction{
 		base: snapshot, settings: settings, options: options, started: time.Now(),
 		protocol: &deltalog.Protocol{Reader: 1, Writer: 2}, domains: map[string]*deltalog.Domain{},
-		reads: readSet{since: snapshot.Version, files: map[deltalog.Key]bool{}}, deleted: map[int]*roaring.Bitmap{},
+		reads: readSet{since: snapshot.Version, files: map[deltalog.Key]bool{}}, deleted: logged.Deletions{},
 	}
 	if snapshot.Version >= 0 {
 		if err := snapshot.CheckWrite(); err != nil {
@@ -178,17 +178,7 @@ func (t *Transaction) setOf(adds []*deltalog.Add) (*fileSet, error) {
 func (t *Transaction) Delete(addresses []int64) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	var buffer [512]uint32
-	for len(addresses) > 0 {
-		file, rows := addresses[0]>>rowBits, buffer[:0]
-		for ; len(addresses) > 0 && addresses[0]>>rowBits == file && len(rows) < len(buffer); addresses = addresses[1:] {
-			rows = append(rows, uint32(addresses[0]))
-		}
-		if t.deleted[int(file)] == nil {
-			t.deleted[int(file)] = roaring.New()
-		}
-		t.deleted[int(file)].AddMany(rows)
-	}
+	t.deleted.Add(addresses)
 }
 
 // DeleteAll empties the table.
@@ -229,7 +219,7 @@ func (t *Transaction) DeletePartitions(ctx context.Context, selection source.Sel
 }
 
 // Rewrites implements source.Transaction.
-func (t *Transaction) Rewrites(ctx context.Context) (next []source.Rewrite, err error) {
+func (t *Transaction) Rewrites(ctx context.Context, _ string) (next []source.Rewrite, err error) {
 	if len(t.deleted) > 0 {
 		err = t.settleDeletions(ctx)
 	}
@@ -249,7 +239,7 @@ func (t *Transaction) settleDeletions(ctx context.Context) error {
 	id, marks := uuid.New(), t.uses(deltalog.WriteDeletionVectors, deltalog.DeletionVectors)
 	var vectors []byte
 	var copied []*deltalog.Add
-	var masks []rowMask
+	var masks []logged.Mask
 	for _, place := range slices.Sorted(maps.Keys(t.deleted)) {
 		add := t.base.Files[place]
 		gone, err := readVector(ctx, t.base.Log, add.DeletionVector)
@@ -283,7 +273,7 @@ func (t *Transaction) settleDeletions(ctx context.Context) error {
 				t.counts.vectorsUpdated++
 			}
 		default:
-			copied, masks, t.counts.copied = append(copied, add), append(masks, rowMask{rows: gone}), t.counts.copied+left
+			copied, masks, t.counts.copied = append(copied, add), append(masks, logged.Mask{Rows: gone}), t.counts.copied+left
 		}
 	}
 	clear(t.deleted)
@@ -305,7 +295,7 @@ func (t *Transaction) settleDeletions(ctx context.Context) error {
 		set.remask(i, mask)
 	}
 	sink := t.newSink(t.layout.stored)
-	sink.parts = func(threads int) int { return int(min(sizeOf(copied)/leastPartBytes+1, int64(4*threads))) }
+	sink.parts = logged.CopyParts(sizeOf(copied))
 	t.rewrites = append(t.rewrites, source.Rewrite{From: set.seal(), To: sink, Rows: t.counts.copied})
 	return nil
 }
@@ -352,7 +342,5 @@ func (t *Transaction) Abort() {
 }
 
 func (t *Transaction) discard(paths []string) {
-	for _, path := range paths {
-		_ = t.base.Store.Delete(context.Background(), path) // VACUUM takes what stays behind
-	}
+	_ = objstore.DeleteAll(context.Background(), t.base.Store, paths) // VACUUM takes what stays behind
 }

@@ -53,7 +53,7 @@ func (t *Table) Vacuum(ctx context.Context, hours *float64, dryRun bool) ([]stri
 		return nil, err
 	}
 	store := t.snapshot.Store
-	if err := files.Parallel(ctx, len(paths), func(_, i int) error { return store.Delete(ctx, paths[i]) }); err != nil {
+	if err := objstore.DeleteAll(ctx, store, paths); err != nil {
 		return nil, sqlerr.TaskWriteFailed.New("Cannot vacuum %s: %w.", t.snapshot.Root, err)
 	}
 	folders := t.foldersOf(paths)
@@ -124,7 +124,7 @@ func (t *Table) unused(ctx context.Context, cutoff time.Time) ([]objstore.Object
 		return stays
 	})
 	for _, folder := range t.foldersOf(paths) {
-		if nested, err := Exists(ctx, folder); err != nil {
+		if nested, err := Exists(ctx, t.snapshot.Store, folder); err != nil {
 			return nil, err
 		} else if nested { // its files are its own business
 			objects = slices.DeleteFunc(objects, func(o objstore.Object) bool { return strings.HasPrefix(o.Path, folder+"/") })

@@ -1,12 +1,13 @@
 package files
 
 import (
-	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
 
@@ -22,7 +23,7 @@ func WithConstants(of source.Table, columns []types.Field, values func(*File) []
 	for i := range columns {
 		t.partitions = append(t.partitions, len(original.schema)+i)
 	}
-	for _, file := range original.files {
+	for _, file := range original.whole().files {
 		t.add(&folder{values: slices.Concat(file.Partition, values(file))}, []*File{new(*file)})
 	}
 	return &t
@@ -36,8 +37,8 @@ func (t *table) WithMetadata() source.Table {
 		{Name: "file_modification_time", Type: types.Timestamp},
 	}
 	described := WithConstants(t, columns, func(file *File) []vector.Value {
-		path := (&url.URL{Path: file.Path}).EscapedPath()
-		return []vector.Value{"file:" + path, filepath.Base(path), file.Size, int64(0), file.Size, file.Modified.UnixMilli() * 1000}
+		path := strings.Replace(objstore.Escaped(file.Path), "file://", "file:", 1)
+		return []vector.Value{path, filepath.Base(path), file.Size, int64(0), file.Size, file.Modified.UnixMilli() * 1000}
 	}).(*table)
 	if t.name == "parquet" {
 		described.rowIndex = len(described.schema)

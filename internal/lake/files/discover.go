@@ -11,6 +11,7 @@ import (
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -30,6 +31,7 @@ type folder struct {
 	base       string
 	names, raw []string
 	values     []vector.Value
+	contents   contents
 }
 
 // partitioning is a table's files, and the columns that their folders add.
@@ -38,6 +40,17 @@ type partitioning struct {
 	columns  []types.Field
 	folders  []*folder
 	folderOf []int // for each file
+	// deferred means that the files are only a sample, and the folders have to be listed.
+	deferred bool
+}
+
+// completed returns the partitioning of deferred folders that have all been listed.
+func completed(folders []*folder, columns []types.Field) *partitioning {
+	p := &partitioning{columns: columns}
+	for _, f := range folders {
+		p.add(f, f.contents.files)
+	}
+	return p
 }
 
 // discover finds the partition columns, which take their types from schema if it has them.
@@ -50,18 +63,22 @@ func (l *Listing) discover(schema []types.Field, settings *conf.Settings) (*part
 	}
 	byPath := map[string]*folder{}
 	var all []*folder
+	for _, path := range l.deferred {
+		byPath[path] = l.parseFolder(path)
+		all = append(all, byPath[path])
+	}
 	for _, file := range l.Files {
-		if path := filepath.Dir(file.Path); byPath[path] == nil {
+		if path := objstore.Dir(file.Path); byPath[path] == nil {
 			byPath[path] = l.parseFolder(path)
 			all = append(all, byPath[path])
 		}
 	}
 	first := slices.IndexFunc(all, func(f *folder) bool { return f.names != nil })
 	if first < 0 {
-		nested := func(file *File) bool { return !l.Strict && !l.roots[filepath.Dir(file.Path)] }
+		nested := func(file *File) bool { return !l.Strict && !l.roots[objstore.Dir(file.Path)] }
 		return &partitioning{files: slices.DeleteFunc(slices.Clone(l.Files), nested)}, nil
 	}
-	p, places := &partitioning{}, map[*folder]int{}
+	p, places := &partitioning{deferred: l.deferred != nil}, map[*folder]int{}
 	for _, f := range all {
 		if err := l.checkLayout(all[first], f); err != nil {
 			return nil, err
@@ -72,7 +89,7 @@ func (l *Listing) discover(schema []types.Field, settings *conf.Settings) (*part
 		}
 	}
 	for _, file := range l.Files {
-		if f := byPath[filepath.Dir(file.Path)]; f.names != nil {
+		if f := byPath[objstore.Dir(file.Path)]; f.names != nil {
 			file.Partition = f.values
 			p.files, p.folderOf = append(p.files, file), append(p.folderOf, places[f])
 		}
@@ -107,9 +124,9 @@ func (p *partitioning) resolve(schema []types.Field, infersTypes bool, settings 
 // parseFolder reads the lowest run of name=value folders below the table's base.
 func (l *Listing) parseFolder(path string) *folder {
 	f := &folder{path: path, base: path}
-	for ; path != l.basePath && (l.basePath != "" || !l.roots[path]) && path != filepath.Dir(path); path = filepath.Dir(path) {
+	for ; path != l.basePath && (l.basePath != "" || !l.roots[path]) && path != objstore.Dir(path); path = objstore.Dir(path) {
 		if name, value, _ := strings.Cut(filepath.Base(path), "="); name != "" && name != filepath.Base(path) {
-			f.names, f.raw, f.base = append(f.names, unescape(name)), append(f.raw, value), filepath.Dir(path)
+			f.names, f.raw, f.base = append(f.names, unescape(name)), append(f.raw, value), objstore.Dir(path)
 		} else if f.names != nil {
 			break
 		}

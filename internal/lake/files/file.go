@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -17,6 +19,9 @@ type File struct {
 	Path     string
 	Size     int64
 	Modified time.Time
+	// Stores reach a file in an object store, which must still have the Tag unless that is empty.
+	Stores objstore.Stores
+	Tag    string
 	// Partition holds the values that its folders' names give. Files of one
 	// folder share the slice.
 	Partition []vector.Value
@@ -33,7 +38,7 @@ type Mask interface {
 	Select(first int64, selected []uint32) []uint32
 }
 
-// Handle is an open file. Any number of goroutines may read it at once.
+// Handle is an open file, for one goroutine.
 type Handle interface {
 	io.ReaderAt
 	io.Closer
@@ -48,10 +53,30 @@ func Stat(path string) (*File, error) {
 	return &File{Path: path, Size: info.Size(), Modified: info.ModTime()}, nil
 }
 
+// Stored returns an object as a file.
+func Stored(stores objstore.Stores, object objstore.Object) *File {
+	return &File{Path: object.Path, Size: object.Size, Modified: object.Modified, Stores: stores, Tag: object.Tag}
+}
+
+// StoresOf returns the object stores as a session's settings, and then a reader's or writer's options, describe them.
+func StoresOf(settings *conf.Settings, options Options) objstore.Stores {
+	return objstore.Stores{}.With(settings.Outside).With(options.All())
+}
+
+// Remote reports whether the file is in an object store.
+func (f *File) Remote() bool { return objstore.IsRemote(f.Path) }
+
+func (f *File) fill(ctx context.Context, buffer []byte, offset int64) error {
+	return f.Stores.Remote(f.Path).Fill(ctx, f.Path, f.Tag, buffer, offset)
+}
+
 // Open opens the file for reading. Its error names the file.
 func (f *File) Open(ctx context.Context) (Handle, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if f.Remote() {
+		return &remoteFile{File: f, ctx: ctx}, nil
 	}
 	handle, err := os.Open(f.Path)
 	if err != nil {
@@ -62,7 +87,9 @@ func (f *File) Open(ctx context.Context) (Handle, error) {
 
 // Failed returns the error for a file that cannot be read because of cause.
 func (f *File) Failed(cause error) error {
-	if errors.Is(cause, fs.ErrNotExist) {
+	if errors.Is(cause, context.Canceled) {
+		return cause
+	} else if errors.Is(cause, fs.ErrNotExist) {
 		return sqlerr.FileNotExist.New("The file %s has gone since its table was listed. Read the table again.", f.Path)
 	}
 	return sqlerr.FailedReadFile.New("Cannot read %s: %w.", f.Path, cause)

@@ -61,6 +61,20 @@ type Subset struct {
 	AddressField int
 	// ByFieldID finds stored fields by their types.FieldIDKey instead of their names, if they have metadata.
 	ByFieldID bool
+	// Mapping, if set, gives ids to the fields of files that have none.
+	Mapping NameMapping
+	// Absent, if set, returns the value of a stored field in a file that lacks it.
+	Absent func(file *File, field int) vector.Value
+}
+
+// NameMapping gives ids to fields by their names.
+type NameMapping []MappedField
+
+// MappedField is an id, the names that it has had, and the mapping of the fields inside it.
+type MappedField struct {
+	ID     int32       `json:"field-id"`
+	Names  []string    `json:"names"`
+	Fields NameMapping `json:"fields,omitempty"`
 }
 
 // PartitionValue returns the value that a field of the table has throughout a

@@ -2,10 +2,10 @@ package files
 
 import (
 	"fmt"
-	"net/url"
-	"path/filepath"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 )
 
 // Identity implements source.Identified. A Listed table has none, since its files do not say all.
@@ -19,18 +19,17 @@ func (t *table) Identity() string {
 // Version implements source.Identified.
 func (t *table) Version() string {
 	digest := xxh3.New()
-	for _, file := range t.files {
-		_, _ = fmt.Fprintf(digest, "%q %d %d", file.Path, file.Size, file.Modified.UnixNano()) // a hash takes all
+	for _, file := range t.whole().files {
+		_, _ = fmt.Fprintf(digest, "%q %d %d %s", file.Path, file.Size, file.Modified.UnixNano(), file.Tag) // a hash takes all
 	}
 	return fmt.Sprint(digest.Sum128())
 }
 
 // InputFiles implements source.Listed.
 func (t *table) InputFiles() []string {
-	uris := make([]string, len(t.files))
-	for i, file := range t.files {
-		path, _ := filepath.Abs(file.Path) // it was listed, so the working folder exists
-		uris[i] = (&url.URL{Scheme: "file", Path: path}).String()
+	var uris []string
+	for _, file := range t.whole().files {
+		uris = append(uris, objstore.Escaped(file.Path))
 	}
 	return uris
 }

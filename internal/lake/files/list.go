@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
@@ -34,39 +35,71 @@ type Listing struct {
 	patterns                            []string // for the names of files; none lets all pass
 	// registered has the partitions of a catalog's table, which are not discovered.
 	registered *partitioning
+
+	stores  objstore.Stores
+	intents intents
+	// globbed are the objects that were met while matching globs.
+	globbed map[string]objstore.Object
+	// deferred, if set, are all partitions of a table in an object store, and Files only some of their files.
+	deferred []string
 }
 
 // List finds the files that paths name: files, folders and globs.
-func List(ctx context.Context, paths []string, options Options) (*Listing, error) {
-	l := &Listing{options: options, Hidden: map[string]bool{}, roots: map[string]bool{}}
-	if err := l.configure(options); err != nil {
-		return nil, err
+func List(ctx context.Context, paths []string, options Options, settings *conf.Settings) (*Listing, error) {
+	for attempt := 0; ; attempt++ {
+		l := &Listing{
+			options: options, Hidden: map[string]bool{}, roots: map[string]bool{},
+			stores: StoresOf(settings, options), intents: intents{}, globbed: map[string]objstore.Object{},
+		}
+		if err := l.configure(options); err != nil {
+			return nil, err
+		}
+		if path, ok := options.Get("path"); ok && len(paths) == 0 {
+			paths = []string{path}
+		}
+		if err := l.addAll(ctx, paths); !errors.Is(err, errOvertaken) || attempt == mostRelistings {
+			return l, err
+		}
 	}
-	if path, ok := options.Get("path"); ok && len(paths) == 0 {
-		paths = []string{path}
-	}
+}
+
+const mostRelistings = 8
+
+// needsAllFiles reports whether an option keeps the listing of partitions from being deferred.
+func (l *Listing) needsAllFiles() bool {
+	return l.recursive || l.tolerance != (tolerance{}) || slices.ContainsFunc([]string{"mergeSchema", "parquet.mergeSchema", "modifiedBefore", "modifiedAfter"}, func(name string) bool {
+		_, given := l.options.Get(name)
+		return given
+	})
+}
+
+func (l *Listing) addAll(ctx context.Context, paths []string) error {
 	for _, given := range paths {
-		path, err := objstore.LocalPath(given)
+		path, err := objstore.Resolve(given)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		matches, err := expand(path)
+		var matches []string
+		if l.locations = append(l.locations, path); objstore.IsRemote(path) {
+			matches, err = l.expandRemote(ctx, path)
+		} else {
+			matches, err = expand(path)
+		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		l.locations = append(l.locations, path)
 		for _, match := range matches {
-			if err := l.addRoot(ctx, match); err != nil {
-				return nil, err
+			if err := l.addRoot(ctx, match, len(paths)+len(matches) == 2); err != nil {
+				return err
 			}
 		}
 	}
-	return l, nil
+	return nil
 }
 
 func (l *Listing) configure(options Options) (err error) {
 	if base, ok := options.Get("basePath"); ok {
-		if l.basePath, err = objstore.LocalPath(base); err != nil {
+		if l.basePath, err = objstore.Resolve(base); err != nil {
 			return err
 		}
 	}
@@ -82,9 +115,15 @@ func (l *Listing) configure(options Options) (err error) {
 	})
 }
 
-func (l *Listing) addRoot(ctx context.Context, path string) error {
+func (l *Listing) addRoot(ctx context.Context, path string, alone bool) error {
 	if l.basePath != "" && !within(path, l.basePath) {
 		return sqlerr.InvalidOption.New("The option `basePath` is %s, which does not hold %s.", l.basePath, path)
+	}
+	if object, known := l.globbed[path]; known {
+		l.roots[objstore.Dir(path)], l.Files = true, append(l.Files, l.filesAmong(objstore.Dir(path), []objstore.Object{object}, true)...)
+		return nil
+	} else if objstore.IsRemote(path) {
+		return l.addRemote(ctx, path, alone && !l.needsAllFiles())
 	}
 	info, err := os.Stat(path)
 	switch {
@@ -158,6 +197,24 @@ func hidden(name string) bool {
 }
 
 func within(path, folder string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
+}
+
+// Complete lists the partitions that were left for later.
+func (l *Listing) Complete(ctx context.Context) (err error) {
+	if l.deferred == nil {
+		return nil
+	}
+	folders := make([]*folder, len(l.deferred))
+	for i, path := range l.deferred {
+		folders[i] = &folder{path: path}
+	}
+	if l.registered != nil {
+		folders = l.registered.folders
+	}
+	l.Files, err = l.filesIn(ctx, folders)
+	if l.deferred = nil; l.registered != nil {
+		l.registered = completed(folders, l.registered.columns)
+	}
+	return err
 }

@@ -1,6 +1,8 @@
 package files
 
 import (
+	"context"
+
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/plan/source"
@@ -27,7 +29,7 @@ func NewListed(name string, format Format, location string, schema []types.Field
 		}
 	}
 	return Listed{&table{
-		partitioning: p, name: name, format: format, locations: []string{location},
+		partitioning: p, all: all, name: name, format: format, locations: []string{location},
 		schema: schema, stored: all.Stored, partitions: all.Partitions,
 	}}
 }
@@ -41,7 +43,7 @@ func (l Listed) Prune(selection source.Selection, runtime []source.RuntimeFilter
 	account := PlanningMemory("Partition pruning")
 	defer account.Close()
 	defer sqlerr.Recover(&err)
-	subset, err := l.prune(account, selection, runtime)
+	subset, err := l.prune(context.Background(), account, selection, runtime)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func (t *table) summarize(ctx context.Context, format Columnar, selection source
 	account := PlanningMemory("Partition pruning")
 	defer account.Close()
 	defer sqlerr.Recover(&err)
-	subset, err := t.prune(account, selection, nil)
+	subset, err := t.prune(ctx, account, selection, nil)
 	if err != nil {
 		return total, err
 	}
@@ -54,7 +54,7 @@ func (t *table) summarize(ctx context.Context, format Columnar, selection source
 		fields[i], total.Columns = t.schema[field], append(total.Columns, source.Extent{Exact: true})
 	}
 	summaries := make([]source.Digest, len(subset.Files))
-	err = Parallel(ctx, len(summaries), func(_, i int) (err error) {
+	err = Each(ctx, subset.Files, func(i int) (err error) {
 		summaries[i], err = format.Summarize(ctx, subset.Files[i], fields)
 		return err
 	})

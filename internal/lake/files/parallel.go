@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
@@ -30,4 +31,20 @@ func Parallel(ctx context.Context, tasks int, run func(worker, task int) error) 
 		})
 	}
 	return group.Wait()
+}
+
+// Each does something to the metadata of every file, as EachAt would.
+func Each(ctx context.Context, list []*File, run func(i int) error) error {
+	if len(list) == 0 {
+		return nil
+	}
+	return EachAt(ctx, list[0].Path, len(list), run)
+}
+
+// EachAt runs tasks that read near a path: on every core, or for an object store on many more goroutines, which mostly wait.
+func EachAt(ctx context.Context, path string, tasks int, run func(task int) error) error {
+	if objstore.IsRemote(path) {
+		return objstore.Each(ctx, tasks, func(_ context.Context, task int) error { return run(task) })
+	}
+	return Parallel(ctx, tasks, func(_, task int) error { return run(task) })
 }

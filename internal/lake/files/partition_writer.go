@@ -25,6 +25,8 @@ type Partitioner struct {
 	source.WriteRequest
 	// Keys are the places of the partition columns.
 	Keys []int
+	// KeepsEmpty gives the empty string another folder than NULL.
+	KeepsEmpty bool
 	// NewFile returns a writer for the other columns, which makes no file unless it gets a row.
 	NewFile func(Folder) source.Writer
 }
@@ -35,6 +37,8 @@ type Folder struct {
 	Path string
 	// Values are the columns' values as strings, empty for NULL.
 	Values []string
+	// Keys are the values themselves.
+	Keys []vector.Value
 }
 
 // partitionWriter deals the rows of one part out to folders.
@@ -96,7 +100,7 @@ func (p *partitionWriter) Write(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	p.deal(texts)
+	p.deal(b, texts)
 	for i, place := range p.stores {
 		p.stored.Columns[i] = b.Columns[place]
 	}
@@ -114,14 +118,14 @@ func (p *partitionWriter) Write(b *vector.Batch) error {
 }
 
 // deal adds each row to the rows of its folder.
-func (p *partitionWriter) deal(texts *vector.Batch) {
+func (p *partitionWriter) deal(b, texts *vector.Batch) {
 	var folder *folderWriter
 	for row := range texts.Len {
 		differs := func(text *vector.Vector) bool {
-			return text.Form() != vector.Constant && !bytes.Equal(textAt(text, row), textAt(text, row-1))
+			return text.Form() != vector.Constant && (!bytes.Equal(textAt(text, row), textAt(text, row-1)) || p.KeepsEmpty && text.IsNull(row) != text.IsNull(row-1))
 		}
 		if folder == nil || slices.ContainsFunc(texts.Columns, differs) {
-			if folder = p.folderOf(texts, row); len(folder.rows) == 0 {
+			if folder = p.folderOf(b, texts, row); len(folder.rows) == 0 {
 				p.touched = append(p.touched, folder)
 			}
 		}
@@ -138,11 +142,11 @@ func textAt(texts *vector.Vector, row int) []byte {
 	return values.Values[vector.View]()[i].Bytes()
 }
 
-func (p *partitionWriter) folderOf(texts *vector.Batch, row int) *folderWriter {
+func (p *partitionWriter) folderOf(b, texts *vector.Batch, row int) *folderWriter {
 	p.key = p.key[:0]
 	for _, column := range texts.Columns {
 		text := textAt(column, row)
-		p.key = append(binary.AppendUvarint(p.key, uint64(len(text))), text...)
+		p.key = append(binary.AppendUvarint(p.key, uint64(len(text)+vector.Bit(p.KeepsEmpty && !column.IsNull(row)))), text...)
 	}
 	if folder := p.folders[string(p.key)]; folder != nil {
 		return folder
@@ -151,7 +155,7 @@ func (p *partitionWriter) folderOf(texts *vector.Batch, row int) *folderWriter {
 	var path []byte
 	for i, key := range p.Keys {
 		text := textAt(texts.Columns[i], row)
-		if folder.Values = append(folder.Values, string(text)); len(text) == 0 {
+		if folder.Values, folder.Keys = append(folder.Values, string(text)), append(folder.Keys, b.Columns[key].Get(row)); len(text) == 0 {
 			text = []byte(defaultPartition)
 		}
 		path = append(appendEscaped(append(appendEscaped(path, []byte(p.Schema[key].Name)), '='), text), '/')

@@ -12,9 +12,11 @@ import (
 // maxAlternatives limits what the braces of one glob may multiply to.
 const maxAlternatives = 100_000
 
+const globSigns = `*?[{\`
+
 // expand returns the paths that a glob matches, in order, or else the path itself.
 func expand(path string) ([]string, error) {
-	if !strings.ContainsAny(path, `*?[{\`) {
+	if !strings.ContainsAny(path, globSigns) {
 		return []string{path}, nil
 	}
 	if _, err := os.Lstat(path); err == nil {

@@ -74,7 +74,7 @@ func NewSink(format string, encoder Encoder, to Destination) (source.Sink, error
 	if s.maxRows, err = to.Options.Integer("maxRecordsPerFile", 0); err != nil {
 		return nil, err
 	}
-	if s.Path, err = objstore.LocalPath(to.Path); err != nil {
+	if s.Path, err = objstore.Resolve(to.Path); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -91,6 +91,16 @@ func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.W
 	w := &write{sink: s, ctx: ctx, request: request, id: uuid.New().String(), target: s.Path}
 	if err := w.divideColumns(); err != nil {
 		return nil, err
+	}
+	if w.dynamic, err = s.Dynamic(request.Settings); err != nil {
+		return nil, err
+	}
+	if w.stores = StoresOf(request.Settings, s.Options); objstore.IsRemote(s.Path) {
+		if wanted, err := w.beginRemote(); !wanted {
+			return nil, err
+		}
+		w.uploading.SetLimit(mostUploading)
+		return w, nil
 	}
 	if resolved, err := filepath.EvalSymlinks(s.Path); err == nil {
 		w.target = resolved
@@ -109,9 +119,6 @@ func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.W
 	default:
 		w.staging = stagingIn(filepath.Dir(w.target), w.id)
 	}
-	if w.dynamic, err = s.Dynamic(request.Settings); err != nil {
-		return nil, err
-	}
 	sweep(filepath.Dir(w.staging))
 	if err := os.MkdirAll(w.staging, 0o777); err != nil {
 		return nil, w.failed(err)
@@ -121,7 +128,7 @@ func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.W
 }
 
 func (s *sink) exists() error {
-	return sqlerr.PathAlreadyExists.New("Path file:%s already exists. Set the mode to \"overwrite\" to replace it.", s.Path)
+	return sqlerr.PathAlreadyExists.New("Path %s already exists. Set the mode to \"overwrite\" to replace it.", objstore.URI(s.Path))
 }
 
 func (s *sink) failed(cause error) error {

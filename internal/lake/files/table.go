@@ -22,6 +22,7 @@ import (
 type table struct {
 	*partitioning
 	listing        *Listing // nil for a Listed table
+	all            *Subset  // of a Listed table
 	name           string
 	format         Format
 	locations      []string
@@ -37,6 +38,12 @@ func (l *Listing) Table(ctx context.Context, name string, format Format, schema 
 	settings, err := inZone(settings, l.options)
 	if err != nil {
 		return nil, err
+	}
+	// Only a columnar format takes its schema from one file.
+	if _, columnar := format.(Columnar); schema == nil && !columnar {
+		if err := l.Complete(ctx); err != nil {
+			return nil, err
+		}
 	}
 	p, err := l.discover(schema, settings)
 	if err == nil {
@@ -149,14 +156,44 @@ func (t *table) Schema() []types.Field      { return t.schema }
 func (t *table) IsPartition(field int) bool { return slices.Contains(t.partitions, field) }
 
 func (t *table) Size() (files int, bytes int64) {
-	return len(t.files), (&Subset{Files: t.files}).Size()
+	files, bytes = len(t.files), (&Subset{Files: t.files}).Size()
+	if !t.deferred {
+		return files, bytes
+	}
+	sample, scale, _ := t.sample(context.Background(), t.folders) // a scan says what is wrong
+	return int(float64(len(sample)) * scale), int64(float64((&Subset{Files: sample}).Size()) * scale)
+}
+
+// sample lists some deferred folders, evenly spread, and says how many times as many there are.
+func (t *table) sample(ctx context.Context, folders []*folder) (_ []*File, scale float64, _ error) {
+	chosen := make([]*folder, min(len(folders), sampledFolders))
+	for i := range chosen {
+		chosen[i] = folders[i*(len(folders)-1)/max(len(chosen)-1, 1)]
+	}
+	found, err := t.listing.filesIn(ctx, chosen)
+	return found, float64(len(folders)) / float64(max(len(chosen), 1)), err
+}
+
+// whole returns all the files. It panics, as running out of memory does, if they cannot be listed.
+func (t *table) whole() *partitioning {
+	if !t.deferred {
+		return t.partitioning
+	}
+	if _, err := t.listing.filesIn(context.Background(), t.folders); err != nil {
+		panic(err)
+	}
+	return completed(t.folders, t.columns)
 }
 
 func (t *table) Statistics(ctx context.Context, selection source.Selection) (statistics source.Statistics, err error) {
 	account := PlanningMemory("Partition pruning")
 	defer account.Close()
 	defer sqlerr.Recover(&err)
-	subset, err := t.prune(account, selection, nil)
+	scale := 1.0
+	subset, err := t.choose(account, selection, nil, func(folders []*folder) (sample []*File, err error) {
+		sample, scale, err = t.sample(ctx, folders)
+		return sample, err
+	})
 	if err != nil {
 		return statistics, err
 	}
@@ -168,12 +205,13 @@ func (t *table) Statistics(ctx context.Context, selection source.Selection) (sta
 	if statistics.Columns == nil {
 		statistics.Columns = make([]source.ColumnStatistics, len(selection.Columns))
 	}
-	if statistics.Bytes = subset.Size(); t.analyzed != nil {
+	if statistics.Rows, statistics.Bytes = statistics.Rows*scale, int64(float64(subset.Size())*scale); t.analyzed != nil {
 		t.analyzed.refine(&statistics, t, selection)
 	}
 	for i, field := range selection.Fields {
 		if place := slices.Index(t.partitions, field); place >= 0 {
 			statistics.Columns[i] = subset.describePartition(place)
+			statistics.Columns[i].Distinct *= scale
 		}
 	}
 	return statistics, nil
@@ -190,7 +228,7 @@ func (t *table) Scan(ctx context.Context, request source.Request) (source.Scan, 
 	}
 	account := request.Memory.Open("Partition pruning")
 	defer account.Close()
-	subset, err := t.prune(account, request.Selection, onFolders)
+	subset, err := t.prune(ctx, account, request.Selection, onFolders)
 	if err != nil {
 		return nil, err
 	}
@@ -208,23 +246,36 @@ func (t *table) Scan(ctx context.Context, request source.Request) (source.Scan, 
 }
 
 // prune returns the files that have bytes and whose folders pass the filters.
-func (t *table) prune(account *memory.Account, selection source.Selection, runtime []source.RuntimeFilter) (*Subset, error) {
-	passes := func(int) bool { return true }
+func (t *table) prune(ctx context.Context, account *memory.Account, selection source.Selection, runtime []source.RuntimeFilter) (*Subset, error) {
+	return t.choose(account, selection, runtime, func(folders []*folder) ([]*File, error) { return t.listing.filesIn(ctx, folders) })
+}
+
+// choose is prune with a say in how deferred folders are listed.
+func (t *table) choose(account *memory.Account, selection source.Selection, runtime []source.RuntimeFilter, list func([]*folder) ([]*File, error)) (_ *Subset, err error) {
+	var passed []bool
 	if len(selection.PartitionFilters)+len(runtime) > 0 {
-		passed, err := t.filterFolders(account, selection, runtime)
-		if err != nil {
+		if passed, err = t.filterFolders(account, selection, runtime); err != nil {
 			return nil, err
-		}
-		passes = func(file int) bool {
-			if t.folders == nil {
-				return passed[0]
-			}
-			return passed[t.folderOf[file]]
 		}
 	}
 	subset := &Subset{Stored: t.stored, Partitions: t.partitions, AddressField: t.rowIndex}
+	if t.all != nil {
+		*subset = *t.all
+		subset.Files = nil
+	}
+	if t.deferred {
+		var folders []*folder
+		for i, f := range t.folders {
+			if passed == nil || passed[i] {
+				folders = append(folders, f)
+			}
+		}
+		subset.Files, err = list(folders)
+		subset.Files = slices.DeleteFunc(subset.Files, func(file *File) bool { return file.Size == 0 })
+		return subset, err
+	}
 	for i, file := range t.files {
-		if file.Size > 0 && passes(i) {
+		if file.Size > 0 && (passed == nil || t.folders == nil && passed[0] || t.folders != nil && passed[t.folderOf[i]]) {
 			subset.Files = append(subset.Files, file)
 		}
 	}

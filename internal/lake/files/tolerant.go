@@ -31,7 +31,7 @@ func (t tolerance) readable(ctx context.Context, format Format, all []*File) ([]
 		return all, nil
 	}
 	kept := slices.Clone(all)
-	err := Parallel(ctx, len(all), func(_, task int) error {
+	err := Each(ctx, all, func(task int) error {
 		if t.forgives(prober.Probe(ctx, all[task])) {
 			kept[task] = nil
 		}

@@ -5,15 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
@@ -31,9 +35,15 @@ type write struct {
 	keys         []int
 	storedSchema []types.Field
 
+	stores objstore.Stores
+	// uploading sends the ends of files to an object store while the workers go on.
+	uploading errgroup.Group
+
 	mutex sync.Mutex
 	files []*stagedFile
 }
+
+const mostUploading = 8
 
 func (w *write) NewWriter(part int) (source.Writer, error) {
 	made := map[string]int{} // the part's files in each folder
@@ -52,7 +62,7 @@ func (w *write) NewWriter(part int) (source.Writer, error) {
 		return &limitedFiles{Writer: next(), next: next, limit: w.maxRows, slice: vector.NewBatch(w.request.Memory, stored)}
 	}
 	if w.keys != nil {
-		return Partitioner{w.request, w.keys, newFile}.NewWriter()
+		return Partitioner{WriteRequest: w.request, Keys: w.keys, NewFile: newFile}.NewWriter()
 	}
 	return newFile(Folder{}), nil
 }
@@ -96,17 +106,25 @@ func (w *write) Commit() error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
+	publish := w.publishLocal
+	if objstore.IsRemote(w.Path) {
+		publish = w.publishRemote
+	}
+	if err := publish(); err != nil {
+		return w.failed(err)
+	}
+	return nil
+}
+
+func (w *write) publishLocal() error {
 	names, err := w.nameFiles()
 	if err == nil {
 		err = os.WriteFile(filepath.Join(w.staging, successMarker), nil, 0o666)
 	}
-	if err == nil {
-		err = w.publish(names)
-	}
 	if err != nil {
-		return w.failed(err)
+		return err
 	}
-	return nil
+	return w.publish(names)
 }
 
 // nameFiles numbers the parts without gaps, so that names sort in the order of the rows.
@@ -129,9 +147,13 @@ func (w *write) nameFiles() ([]string, error) {
 }
 
 func (w *write) Abort() {
+	_ = w.uploading.Wait()
 	for _, file := range w.files {
-		_ = file.release() // its contents are being thrown away
+		if _ = file.release(); file.upload != nil { // its contents are being thrown away
+			file.upload.Abort()
+		}
 	}
+	w.files = nil
 	_ = os.RemoveAll(w.staging) // what stays behind is hidden from readers
 	_ = w.alive.Close()
 }
@@ -142,7 +164,10 @@ type stagedFile struct {
 	folder         string // below the table's
 	part, sequence int
 
-	out     *os.File
+	// out is a local file or else the upload.
+	out     io.Writer
+	upload  objstore.Upload
+	size    int64
 	memory  *memory.Account
 	encoder source.Writer
 }
@@ -151,14 +176,38 @@ func (f *stagedFile) path() string {
 	return filepath.Join(f.write.staging, f.folder, fmt.Sprintf(".%d-%d", f.part, f.sequence))
 }
 
-func (f *stagedFile) open() (err error) {
-	w := f.write
+func (f *stagedFile) create() (err error) {
+	if w := f.write; objstore.IsRemote(w.Path) {
+		f.upload, err = w.stores.Create(w.ctx, w.Path+"/"+f.remoteName())
+		f.out = f.upload
+		return err
+	}
 	if f.folder != "" {
 		if err := os.MkdirAll(filepath.Dir(f.path()), 0o777); err != nil {
-			return w.failed(err)
+			return err
 		}
 	}
-	if f.out, err = os.OpenFile(f.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+	file, err := os.OpenFile(f.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
+		f.out = file
+	}
+	return err
+}
+
+// Counting adds what it passes on to Bytes.
+type Counting struct {
+	To    io.Writer
+	Bytes *int64
+}
+
+func (c Counting) Write(b []byte) (int, error) {
+	*c.Bytes += int64(len(b))
+	return c.To.Write(b)
+}
+
+func (f *stagedFile) open() (err error) {
+	w := f.write
+	if err := f.create(); err != nil {
 		return w.failed(err)
 	}
 	f.memory = w.request.Memory.Open("Writing " + w.Path)
@@ -167,7 +216,7 @@ func (f *stagedFile) open() (err error) {
 	w.mutex.Unlock()
 	request := w.request
 	request.Schema, request.Memory = w.storedSchema, f.memory
-	f.encoder, err = w.encoder.NewWriter(f.out, request)
+	f.encoder, err = w.encoder.NewWriter(Counting{f.out, &f.size}, request)
 	return err
 }
 
@@ -187,21 +236,24 @@ func (f *stagedFile) Close() error {
 	if f.out == nil {
 		return nil
 	}
-	closeErr := f.encoder.Close()
-	info, statErr := f.out.Stat()
-	if err := errors.Join(closeErr, statErr, f.release()); err != nil {
+	if err := errors.Join(f.encoder.Close(), f.release()); err != nil {
 		return f.write.failed(err)
 	}
+	if f.upload != nil {
+		f.write.uploading.Go(f.upload.Stage)
+	}
 	f.write.request.Metrics.Add(metrics.FilesWritten, 1)
-	f.write.request.Metrics.Add(metrics.BytesWritten, info.Size())
+	f.write.request.Metrics.Add(metrics.BytesWritten, f.size)
 	return nil
 }
 
-func (f *stagedFile) release() error {
+func (f *stagedFile) release() (err error) {
 	if f.out == nil {
 		return nil
 	}
-	err := f.out.Close()
+	if file, ok := f.out.(*os.File); ok {
+		err = file.Close()
+	}
 	f.memory.Close()
 	f.out, f.memory, f.encoder = nil, nil, nil
 	return err

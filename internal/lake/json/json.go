@@ -69,13 +69,13 @@ func (f *format) Statistics(ctx context.Context, subset *files.Subset, _ source.
 	return f.Estimate(ctx, subset)
 }
 
-func (f *format) Scan(_ context.Context, subset *files.Subset, request source.Request) (source.Scan, error) {
+func (f *format) Scan(ctx context.Context, subset *files.Subset, request source.Request) (source.Scan, error) {
 	for _, field := range subset.Stored {
 		if !jsontext.Readable(field.Type) {
 			return nil, sqlerr.UnsupportedSourceType.New("The column `%s` is %s, which cannot be read from JSON.", field.Name, field.Type.SQL())
 		}
 	}
-	return f.Policy.Scan(subset, request, func(account *memory.Account, fields []int) lines.Decoder {
+	return f.Policy.Scan(ctx, subset, request, func(account *memory.Account, fields []int) lines.Decoder {
 		d := newDecoder(account, f.options, subset.Stored, fields, request.Settings)
 		d.plain = f.newNormalizer(account)
 		return d

@@ -18,8 +18,10 @@ import (
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
-	"github.com/carbidesql/carbide/internal/sql/parser" //nolint:depguard // only tests import this package
+	"github.com/carbidesql/carbide/internal/sql/parser"
 )
+
+//nolint:depguard // only tests import this package
 
 // Must stops the test at an error.
 func Must(tb testing.TB, err error) {
@@ -53,7 +55,7 @@ func Open(tb testing.TB, format files.Format, path, schema string, options map[s
 		fields, err = parser.ParseSchema(schema)
 		Must(tb, err)
 	}
-	listing, err := files.List(tb.Context(), []string{path}, files.NewOptions(options))
+	listing, err := files.List(tb.Context(), []string{path}, files.NewOptions(options), conf.Default())
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,7 @@ const (
 	defaultChunk    = 256 << 10
 	smallestSplit   = 4 << 20
 	largestSplit    = 128 << 20
+	largestFetched  = 16 << 20
 	splitsPerThread = 16
 	// overrun is read past a split's end in the hope of finishing its last line.
 	overrun   = 4 << 10
@@ -84,6 +85,9 @@ func Whole(file *files.File) Split { return Split{file, 0, math.MaxInt64} }
 func (f *Framing) Cut(all []*files.File, threads int) []Split {
 	total := (&files.Subset{Files: all}).Size()
 	size := cmp.Or(int64(f.Split), min(max(total/int64(splitsPerThread*max(threads, 1)), smallestSplit), largestSplit))
+	if len(all) > 0 && all[0].Remote() {
+		size = min(size, largestFetched)
+	}
 	var splits []Split
 	for _, file := range all {
 		if !f.splits(file) {
@@ -124,6 +128,11 @@ func (c *Chunker) Read(ctx context.Context, split Split, use func(chunk []byte) 
 	if err != nil {
 		return err
 	}
+	return c.readOpen(ctx, split, handle, use)
+}
+
+// readOpen is Read for a file that is open, which it closes.
+func (c *Chunker) readOpen(ctx context.Context, split Split, handle files.Handle, use func(chunk []byte) error) error {
 	defer func() { _ = handle.Close() }() // it was only read
 	// The byte before a split tells whether a line starts with the split.
 	raw := &fileReader{handle, max(split.Start-1, 0), split.File.Size, c.metrics}

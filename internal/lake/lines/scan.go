@@ -53,14 +53,19 @@ type scan struct {
 	request    source.Request
 	newDecoder NewDecoder
 	splits     []Split
+	fetcher    *files.Fetcher
 	// fields are those to decode, and corrupt is the corrupt column's place in request.Columns, or -1.
 	fields  []int
 	corrupt int
 }
 
 // Scan cuts the subset into splits, to be read with the format's decoders.
-func (p Policy) Scan(subset *files.Subset, request source.Request, newDecoder NewDecoder) (source.Scan, error) {
+func (p Policy) Scan(ctx context.Context, subset *files.Subset, request source.Request, newDecoder NewDecoder) (source.Scan, error) {
 	s := &scan{Policy: p, subset: subset, request: request, newDecoder: newDecoder, splits: p.Cut(subset.Files, request.Threads)}
+	s.fetcher = files.NewFetcher(ctx, request.Memory, len(s.splits), func(split int) (*files.File, []files.Range) {
+		part := s.splits[split]
+		return part.File, []files.Range{{Start: max(part.Start-1, 0), End: min(min(part.End, part.File.Size)+defaultChunk, part.File.Size)}}
+	})
 	corruptField := p.CorruptField(subset.Stored)
 	if corruptField >= 0 && subset.Stored[corruptField].Type.Kind != types.StringKind {
 		return nil, sqlerr.InvalidCorruptColumn.New("The column `%s` is for malformed records, so it must be a STRING.", p.CorruptColumn)
@@ -148,7 +153,11 @@ func Sequence(account *memory.Account, n int) []uint32 {
 func (r *reader) Read(ctx context.Context, split int, emit func(*vector.Batch) error) error {
 	r.file = r.splits[split].File
 	r.decoder.Begin(r.splits[split])
-	return r.chunker.Read(ctx, r.splits[split], func(chunk []byte) error {
+	handle, err := r.fetcher.Open(ctx, split, r.file)
+	if err != nil {
+		return err
+	}
+	return r.chunker.readOpen(ctx, r.splits[split], handle, func(chunk []byte) error {
 		if err := r.decoder.Load(chunk); err != nil {
 			return r.file.Failed(err)
 		}

@@ -19,7 +19,7 @@ func (local) Stat(_ context.Context, path string) (Object, error) {
 	if err != nil {
 		return Object{}, err
 	}
-	return Object{path, info.Size(), info.ModTime()}, nil
+	return Object{Path: path, Size: info.Size(), Modified: info.ModTime()}, nil
 }
 
 func (local) Read(_ context.Context, path string) ([]byte, error) { return os.ReadFile(path) }
@@ -74,7 +74,7 @@ func (local) Walk(ctx context.Context, folder string, hidden func(string) bool) 
 		}
 		info, err := os.Stat(path)
 		if err == nil && info.Mode().IsRegular() {
-			objects = append(objects, Object{path, info.Size(), info.ModTime()})
+			objects = append(objects, Object{Path: path, Size: info.Size(), Modified: info.ModTime()})
 		} else if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -124,13 +124,15 @@ func syncFolder(path string) error {
 	return errors.Join(err, folder.Close())
 }
 
+func (localUpload) Stage() error { return nil }
+
 func (u localUpload) Finish() (Object, error) {
 	info, err := u.Stat()
 	if err = errors.Join(err, u.Sync(), u.Close(), syncFolder(filepath.Dir(u.Name()))); err != nil {
 		u.Abort()
 		return Object{}, err
 	}
-	return Object{u.Name(), info.Size(), info.ModTime()}, nil
+	return Object{Path: u.Name(), Size: info.Size(), Modified: info.ModTime()}, nil
 }
 
 func (u localUpload) Abort() {

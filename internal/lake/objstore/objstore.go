@@ -6,12 +6,7 @@ package objstore
 import (
 	"context"
 	"io"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"time"
-
-	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 // Object describes a stored file.
@@ -19,6 +14,16 @@ type Object struct {
 	Path     string
 	Size     int64
 	Modified time.Time
+	// Tag tells the object from one that replaces it, where the store has such a thing.
+	Tag string
+}
+
+// Page is the start of a listing, or all of it.
+type Page struct {
+	Objects []Object
+	Folders []string
+	// Partial says that there is more.
+	Partial bool
 }
 
 // Store holds files. It is safe for concurrent use. The error for a file that
@@ -49,41 +54,9 @@ type Store interface {
 // Upload is a file being written. It ends with Finish or Abort.
 type Upload interface {
 	io.Writer
+	// Stage sends all that was written, so that Finish is quick. An object store does not show the file yet.
+	Stage() error
 	// Finish makes the file durable.
 	Finish() (Object, error)
 	Abort()
-}
-
-var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*):/`)
-
-// Resolve returns the store of a path or URI, and the absolute path within it.
-func Resolve(location string) (Store, string, error) {
-	path, err := LocalPath(location)
-	return local{}, path, err
-}
-
-// LocalPath returns the absolute path that a path or file: URI names.
-func LocalPath(given string) (string, error) {
-	if given == "" {
-		return "", sqlerr.PathNotFound.New("The path is empty.")
-	}
-	path := given
-	if scheme := schemePattern.FindStringSubmatch(given); scheme != nil {
-		if !strings.EqualFold(scheme[1], "file") {
-			return "", sqlerr.Unsupported.New("The file system `%s` of %s is not supported: only local paths are.", scheme[1], given)
-		}
-		path = given[len("file:"):]
-		if rest, ok := strings.CutPrefix(path, "//"); ok {
-			host, below, _ := strings.Cut(rest, "/")
-			if host != "" && host != "localhost" {
-				return "", sqlerr.PathNotFound.New("%s names the host `%s`. A local path begins with file:///.", given, host)
-			}
-			path = "/" + below
-		}
-	}
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return "", sqlerr.PathNotFound.New("Cannot find %s: %w.", given, err)
-	}
-	return absolute, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/lake/parquet/footer"
 )
 
@@ -26,8 +27,9 @@ type metadata struct {
 
 // fileKey tells a file from one that has replaced it.
 type fileKey struct {
-	path           string
+	path, tag      string
 	size, modified int64
+	stores         objstore.Stores
 }
 
 func (m *metadata) weight() int {
@@ -82,7 +84,7 @@ func withFile(ctx context.Context, file *files.File, use func(files.Handle) erro
 }
 
 func load(ctx context.Context, file *files.File) (*metadata, error) {
-	key := fileKey{file.Path, file.Size, file.Modified.UnixNano()}
+	key := fileKey{file.Path, file.Tag, file.Size, file.Modified.UnixNano(), file.Stores}
 	if meta := footers.get(key); meta != nil {
 		return meta, nil
 	}
@@ -98,7 +100,7 @@ func load(ctx context.Context, file *files.File) (*metadata, error) {
 
 func loadAll(ctx context.Context, list []*files.File) ([]*metadata, error) {
 	all := make([]*metadata, len(list))
-	return all, files.Parallel(ctx, len(list), func(_, i int) (err error) {
+	return all, files.Each(ctx, list, func(i int) (err error) {
 		all[i], err = load(ctx, list[i])
 		return err
 	})

@@ -118,7 +118,8 @@ func (r *reader) prunePages(s *split) ([]rowRange, error) {
 			continue
 		}
 		c := &s.group.Chunks[binding.Conversion.Leaf().Index]
-		if !c.HasPageIndex() || s.group.Rows <= int64(r.batchRows) || !f.indexPause.over() {
+		// In an object store the index costs two requests, and the pages are on their way.
+		if !c.HasPageIndex() || s.file.Remote() || s.group.Rows <= int64(r.batchRows) || !f.indexPause.over() {
 			continue
 		}
 		index, err := r.source.Thrift.ReadPageIndex(r.source, c, int(s.group.Rows))

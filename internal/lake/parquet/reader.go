@@ -70,40 +70,41 @@ func (r *reader) Read(ctx context.Context, split int, emit func(*vector.Batch) e
 	r.split, r.emit, r.exhausted, r.waiting = &r.scan.splits[split], emit, false, r.waiting[:0]
 	isFirstPart := int64(vector.Bit(r.split.first == 0))
 	if !r.chooseFilters() {
+		r.scan.fetcher.Skip(split)
 		r.scan.Metrics.Add(metrics.RowGroupsSkipped, isFirstPart)
 		return nil
 	}
 	defer r.reportCounts()
+	if len(r.slots) == 0 {
+		r.scan.Metrics.Add(metrics.RowGroupsRead, isFirstPart)
+		return r.readRanges(ctx, []rowRange{{r.split.first, r.split.end}})
+	}
+	handle, err := r.scan.fetcher.Open(ctx, split, r.split.file.File)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = handle.Close() }() // it was only read
+	r.source.File, r.source.Distant = handle, files.OnDemand(handle)
 	for c := r.unlearnt(); c >= 0; c = r.unlearnt() {
-		err := withFile(ctx, r.split.file.File, func(handle files.Handle) error {
-			r.source.File = handle
-			return r.learn(c)
-		})
-		if err != nil || !r.chooseFilters() {
+		if err := r.learn(c); err != nil || !r.chooseFilters() {
 			r.scan.Metrics.Add(metrics.RowGroupsSkipped, isFirstPart)
 			return err
 		}
 	}
 	r.scan.Metrics.Add(metrics.RowGroupsRead, isFirstPart)
-	if len(r.slots) == 0 {
-		return r.readRanges(ctx, []rowRange{{r.split.first, r.split.end}})
+	ranges, err := r.prunePages(r.split)
+	if err != nil {
+		return err
 	}
-	return withFile(ctx, r.split.file.File, func(handle files.Handle) error {
-		r.source.File = handle
-		ranges, err := r.prunePages(r.split)
-		if err != nil {
-			return err
+	for c, s := range r.slots {
+		s.firstAddress = r.split.file.firstAddress(c, r.split.group)
+		if s.binding = r.split.file.bindings[c]; s.binding != nil {
+			s.column.Start(s.binding, r.split.group)
+		} else {
+			s.constant.SetConstant(r.split.file.constants[c], 1)
 		}
-		for c, s := range r.slots {
-			s.firstAddress = r.split.file.firstAddress(c, r.split.group)
-			if s.binding = r.split.file.bindings[c]; s.binding != nil {
-				s.column.Start(s.binding, r.split.group)
-			} else {
-				s.constant.SetConstant(r.split.file.constants[c], 1)
-			}
-		}
-		return r.readRanges(ctx, ranges)
-	})
+	}
+	return r.readRanges(ctx, ranges)
 }
 
 func (r *reader) reportCounts() {

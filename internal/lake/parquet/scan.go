@@ -28,6 +28,7 @@ type scan struct {
 	source.Request
 	conditions []*condition
 	splits     []split
+	fetcher    *files.Fetcher
 }
 
 // split is the rows from first up to end of a row group.
@@ -58,12 +59,32 @@ func (f *fileFormat) Scan(ctx context.Context, subset *files.Subset, request sou
 		return nil, err
 	}
 	byFile := make([][]split, len(subset.Files))
-	err := files.Parallel(ctx, len(byFile), func(_, i int) (err error) {
+	err := files.Each(ctx, subset.Files, func(i int) (err error) {
 		byFile[i], err = s.splitFile(ctx, subset, subset.Files[i])
 		return err
 	})
-	s.splits = cutFiner(slices.Concat(byFile...), request.Threads, leastSplitBatches*request.Settings.BatchRows)
+	// Each part of a row group would fetch all of it from an object store.
+	if s.splits = slices.Concat(byFile...); len(s.splits) > 0 && !s.splits[0].file.Remote() {
+		s.splits = cutFiner(s.splits, request.Threads, leastSplitBatches*request.Settings.BatchRows)
+	}
+	s.fetcher = files.NewFetcher(ctx, request.Memory, len(s.splits), s.wanted)
 	return s, err
+}
+
+// wanted returns the chunks that a split reads, unless a runtime filter rules it out.
+func (s *scan) wanted(place int) (_ *files.File, ranges []files.Range) {
+	split := &s.splits[place]
+	for _, filter := range s.RuntimeFilters {
+		if c := expr.IndexOf(s.Columns, filter.Column().ID); c >= 0 && !MayPass(filter, split.file.bounds(c, split.group)) {
+			return split.file.File, nil
+		}
+	}
+	for _, binding := range split.file.bindings {
+		binding.EachChunk(split.group, func(c *footer.Chunk) {
+			ranges = append(ranges, files.Range{Start: c.Start(), End: c.Start() + c.Meta.CompressedSize})
+		})
+	}
+	return split.file.File, ranges
 }
 
 func (s *scan) splitFile(ctx context.Context, subset *files.Subset, file *files.File) ([]split, error) {
@@ -85,6 +106,9 @@ func (s *scan) splitFile(ctx context.Context, subset *files.Subset, file *files.
 			return nil, sqlerr.ParquetTypeMismatch.New("Cannot read %s: %w.", file.Path, mismatch)
 		} else if err != nil {
 			return nil, file.Failed(err)
+		}
+		if bound.bindings[c] == nil && subset.Absent != nil {
+			bound.constants[c] = subset.Absent(file, field)
 		}
 	}
 	var splits []split

@@ -55,32 +55,40 @@ func (f *fileFormat) Statistics(ctx context.Context, subset *files.Subset, selec
 	}
 	scale := allBytes / sampleBytes
 	result := source.Statistics{Rows: rows * scale, Columns: make([]source.ColumnStatistics, len(selection.Fields))}
+	// Each column of each file may cost a read.
+	totals, described := make([][]*summary, len(selection.Fields)), []int{}
 	for c, field := range selection.Fields {
-		if _, isPartition := subset.PartitionValue(sample[0], field); isPartition || field >= len(subset.Stored) || subset.Stored[field].Type.Nested() {
-			continue
+		if _, isPartition := subset.PartitionValue(sample[0], field); !isPartition && field < len(subset.Stored) && !subset.Stored[field].Type.Nested() {
+			totals[c], described = make([]*summary, len(sample)), append(described, c)
 		}
+	}
+	err = files.Each(ctx, slices.Repeat(sample, len(described)), func(task int) (err error) {
+		c, i := described[task/len(sample)], task%len(sample)
+		binding, _ := bindStored(all[i], subset, selection.Fields[c], false) // the scan reports a column that it cannot read
+		totals[c][i], err = all[i].summarise(ctx, sample[i], binding, subset.Stored[selection.Fields[c]].Type)
+		return err
+	})
+	if err != nil {
+		return source.Statistics{}, err
+	}
+	for _, c := range described {
 		var total summary
-		for i, meta := range all {
-			part, err := meta.summarise(ctx, sample[i], subset.Stored[field])
-			if err != nil {
-				return source.Statistics{}, err
-			}
+		for _, part := range totals[c] {
 			total.add(part)
 		}
-		result.Columns[c] = total.estimate(subset.Stored[field].Type, scale)
+		result.Columns[c] = total.estimate(subset.Stored[selection.Fields[c]].Type, scale)
 	}
 	return result, nil
 }
 
-func (m *metadata) summarise(ctx context.Context, file *files.File, field types.Field) (*summary, error) {
-	binding, err := chunk.Bind(m.Root, field, false)
-	if binding == nil || err != nil {
-		return &summary{nulls: float64(m.Rows)}, nil // the scan reports a column that it cannot read
+func (m *metadata) summarise(ctx context.Context, file *files.File, binding *chunk.Binding, as types.Type) (*summary, error) {
+	if binding == nil {
+		return &summary{nulls: float64(m.Rows)}, nil
 	}
-	key := summaryKey{binding.Conversion.Leaf().Index, field.Type.String()}
+	key := summaryKey{binding.Conversion.Leaf().Index, as.String()}
 	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if known := m.summaries[key]; known != nil {
+	known := m.summaries[key]
+	if m.mutex.Unlock(); known != nil {
 		return known, nil
 	}
 	total := &summary{}
@@ -92,6 +100,8 @@ func (m *metadata) summarise(ctx context.Context, file *files.File, field types.
 				unsampled = nil
 			}
 		}
+		m.mutex.Lock()
+		defer m.mutex.Unlock()
 		if m.summaries == nil {
 			m.summaries = map[summaryKey]*summary{}
 		}

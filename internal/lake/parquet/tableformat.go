@@ -73,33 +73,50 @@ func bindStored(meta *metadata, subset *files.Subset, field int, caseSensitive b
 	if !subset.ByFieldID || subset.Stored[field].Metadata == "" {
 		return chunk.Bind(meta.Root, subset.Stored[field], caseSensitive)
 	}
+	var mapping files.NameMapping
 	if !slices.ContainsFunc(meta.Root.Children, func(child *footer.Node) bool { return child.ID != 0 }) {
-		return nil, errors.New("its table finds columns by field id, and it has none")
+		if mapping = subset.Mapping; mapping == nil {
+			return nil, errors.New("its table finds columns by field id, and it has none")
+		}
 	}
-	return chunk.Bind(meta.Root, namedAsIn(meta.Root, subset.Stored[field]), true)
+	return chunk.Bind(meta.Root, namedAsIn(meta.Root, subset.Stored[field], mapping), true)
 }
 
-// namedAsIn gives a field of a struct, and those inside it, the names that their ids have in a file.
-func namedAsIn(parent *footer.Node, field types.Field) types.Field {
-	id, _ := field.MetaAs[int32](types.FieldIDKey)
-	at := slices.IndexFunc(parent.Children, func(child *footer.Node) bool { return child.ID == id })
+// mapped returns what a mapping has for an id. Only a nil mapping gives nil Fields.
+func mapped(mapping files.NameMapping, field types.Field) (found files.MappedField) {
+	found.ID, _ = field.MetaAs[int32](types.FieldIDKey)
+	if at := slices.IndexFunc(mapping, func(m files.MappedField) bool { return m.ID == found.ID }); at >= 0 {
+		found = mapping[at]
+	}
+	if mapping != nil && found.Fields == nil {
+		found.Fields = files.NameMapping{}
+	}
+	return found
+}
+
+// namedAsIn gives a field of a struct, and those inside it, the names that their ids have in a file, or else by a mapping.
+func namedAsIn(parent *footer.Node, field types.Field, mapping files.NameMapping) types.Field {
+	wanted := mapped(mapping, field)
+	at := slices.IndexFunc(parent.Children, func(child *footer.Node) bool {
+		return child.ID == wanted.ID || slices.Contains(wanted.Names, child.Name)
+	})
 	if at < 0 {
 		return types.Field{Type: types.Null} // which binds to nothing
 	}
-	field.Name, field.Type = parent.Children[at].Name, typeAsIn(parent.Children[at], field.Type)
+	field.Name, field.Type = parent.Children[at].Name, typeAsIn(parent.Children[at], field.Type, wanted.Fields)
 	return field
 }
 
-func typeAsIn(node *footer.Node, t types.Type) types.Type {
+func typeAsIn(node *footer.Node, t types.Type, mapping files.NameMapping) types.Type {
 	if t.Kind != node.Type.Kind || t.Kind == types.VariantKind {
 		return t
 	}
 	t.Fields = slices.Clone(t.Fields)
 	for i, field := range t.Fields {
 		if t.Kind == types.StructKind {
-			t.Fields[i] = namedAsIn(node, field)
+			t.Fields[i] = namedAsIn(node, field, mapping)
 		} else {
-			t.Fields[i].Type = typeAsIn(node.Children[i], field.Type)
+			t.Fields[i].Type = typeAsIn(node.Children[i], field.Type, mapped(mapping, field).Fields)
 		}
 	}
 	return t

@@ -75,11 +75,11 @@ func check(fields []types.Field) error {
 	return nil
 }
 
-func (f *format) Scan(_ context.Context, subset *files.Subset, request source.Request) (source.Scan, error) {
+func (f *format) Scan(ctx context.Context, subset *files.Subset, request source.Request) (source.Scan, error) {
 	if err := check(subset.Stored); err != nil {
 		return nil, err
 	}
-	return f.Policy.Scan(subset, request, func(*memory.Account, []int) lines.Decoder { return &decoder{format: f} })
+	return f.Policy.Scan(ctx, subset, request, func(*memory.Account, []int) lines.Decoder { return &decoder{format: f} })
 }
 
 // decoder implements lines.Decoder.

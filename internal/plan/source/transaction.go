@@ -49,10 +49,19 @@ type Transaction interface {
 	Compact(ctx context.Context, selection Selection, clusterBy [][]string) error
 
 	// Rewrites returns copies that have to be made, and must be called until it returns none.
-	Rewrites(context.Context) ([]Rewrite, error)
+	Rewrites(ctx context.Context, operation string) ([]Rewrite, error)
 	Commit(context.Context, Summary) (Receipt, error)
 	// Abort removes what was written. After Commit it does nothing.
 	Abort()
+}
+
+// Ordered is a Transaction whose table may want its new rows in an order.
+type Ordered interface{ SortBy() []SortColumn }
+
+// SortColumn is a column to sort by, by its place in the table.
+type SortColumn struct {
+	Field                  int
+	Descending, NullsFirst bool
 }
 
 // ChangeTarget is what Transaction.Target returns.
@@ -94,6 +103,8 @@ type Rewrite struct {
 	To   Sink
 	// ClusterBy names columns, or fields inside them, by which the rows are to be Z-ordered.
 	ClusterBy [][]string
+	// SortBy is the order that they are to have otherwise, if any.
+	SortBy []SortColumn
 	// Rows is about how many there are.
 	Rows int64
 }

@@ -94,7 +94,7 @@ func (l *Log) readParquet(ctx context.Context, at string) (_ []checkpointPart, e
 	account := files.PlanningMemory("Reading a checkpoint")
 	defer account.Close()
 	defer sqlerr.Recover(&err)
-	subset := &files.Subset{Files: []*files.File{{Path: at, Size: object.Size, Modified: object.Modified}}, Stored: slices.Clone(readShape().Fields)}
+	subset := &files.Subset{Files: []*files.File{files.Stored(l.Store, object)}, Stored: slices.Clone(readShape().Fields)}
 	request := source.Request{Settings: conf.Default(), Threads: runtime.GOMAXPROCS(0), Memory: account}
 	request.Settings.BatchRows = checkpointBatchRows
 	format, err := parquet.New(files.Options{})

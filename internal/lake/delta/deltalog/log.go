@@ -6,6 +6,7 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"slices"
 	"strconv"
@@ -25,15 +26,15 @@ const (
 
 // Log is the log of the table at one place, where there may be no table yet.
 type Log struct {
-	Store objstore.Store
+	Store objstore.Stores
 	// Root is the table's folder.
 	Root string
 }
 
 // Open touches no file.
-func Open(location string) (*Log, error) {
-	store, root, err := objstore.Resolve(location)
-	return &Log{store, root}, err
+func Open(stores objstore.Stores, location string) (*Log, error) {
+	root, err := objstore.Resolve(location)
+	return &Log{stores, root}, err
 }
 
 func (l *Log) path(name string) string { return l.Root + "/" + Folder + "/" + name }
@@ -50,7 +51,7 @@ func (l *Log) Locate(uri string) (string, error) {
 		}
 	}
 	if slash := strings.IndexByte(uri, '/'); slash == 0 || slash > 0 && uri[slash-1] == ':' && !strings.Contains(uri[:slash], "=") {
-		return objstore.LocalPath(path)
+		return objstore.Resolve(path)
 	}
 	return l.Root + "/" + strings.TrimPrefix(path, "./"), nil
 }
@@ -60,6 +61,8 @@ func URI(path string) string {
 	var uri strings.Builder
 	if strings.HasPrefix(path, "/") {
 		uri.WriteString("file://")
+	} else if objstore.IsRemote(path) {
+		return objstore.Escaped(path)
 	}
 	for _, c := range []byte(path) {
 		if c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || strings.IndexByte("/-_.~=", c) >= 0 {
@@ -130,7 +133,7 @@ func (l *Log) Write(ctx context.Context, version int64, actions []Action) error 
 	switch found, err := l.Store.Read(ctx, path); {
 	case err == nil && bytes.Equal(found, contents):
 		return nil
-	case err == nil:
+	case err == nil, errors.Is(failure, fs.ErrExist):
 		return ErrTaken
 	default:
 		return sqlerr.TaskWriteFailed.New("Cannot write %s: %w.", path, fmt.Errorf("%w; %w", failure, ErrInDoubt))

@@ -134,7 +134,7 @@ func (s *Snapshot) advance(ctx context.Context, found *listing, version int64) (
 // ReadAll returns the commits from first to last.
 func (l *Log) ReadAll(ctx context.Context, first, last int64) ([][]Action, error) {
 	commits := make([][]Action, last-first+1)
-	return commits, files.Parallel(ctx, len(commits), func(_, i int) (err error) {
+	return commits, files.EachAt(ctx, l.Root, len(commits), func(i int) (err error) {
 		commits[i], err = l.Read(ctx, first+int64(i))
 		return err
 	})

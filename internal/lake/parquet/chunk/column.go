@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
@@ -86,6 +87,19 @@ func bindNode(node *footer.Node, t types.Type, caseSensitive bool) (*Binding, er
 		}
 	}
 	return b, nil
+}
+
+// EachChunk visits the chunks of a row group that reading the field takes. The binding may be nil.
+func (b *Binding) EachChunk(group *footer.RowGroup, visit func(*footer.Chunk)) {
+	if b == nil {
+		return
+	}
+	if !slices.ContainsFunc(b.children, func(child *Binding) bool { return child != nil }) {
+		visit(&group.Chunks[b.node.Leaf.Index])
+	}
+	for _, child := range b.children {
+		child.EachChunk(group, visit)
+	}
 }
 
 // Size returns the uncompressed bytes that the field takes in a row group.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"unsafe"
+	"uuid"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -73,12 +74,24 @@ func cast[To, From number](dst []To, src []From) error {
 	return nil
 }
 
+const uuidLetters = 36
+
+func (c *Conversion) spellsUUID() bool { return c.leaf.UUID && c.to.Kind == types.StringKind }
+
 // interpret adds the steps from physical values to the leaf's own type.
 func (c *Conversion) interpret() {
 	leaf := c.leaf
 	switch layout := leaf.Type.Layout(); {
 	case leaf.Physical == format.Int96:
 		c.add(fromInt96)
+	case c.spellsUUID():
+		c.addEach(func(id uuid.UUID) (text [uuidLetters]byte, _ error) {
+			return [uuidLetters]byte([]byte(id.String())), nil
+		})
+		c.add(func(dst []vector.View, src []byte) error {
+			decode.FixedStrings(dst, src, uuidLetters)
+			return nil
+		})
 	case leaf.Float16:
 		c.addEach(fromFloat16)
 	case leaf.Millis:
@@ -248,6 +261,8 @@ func fromFloat16(half uint16) (float32, error) {
 func (c *Conversion) Value(plain []byte) vector.Value {
 	leaf := c.leaf
 	switch {
+	case c.spellsUUID():
+		return nil
 	case c.to.Layout() == types.ViewLayout:
 		return string(plain)
 	case leaf.Physical == format.ByteArray && len(plain) > 0:

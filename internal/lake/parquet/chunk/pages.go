@@ -23,8 +23,9 @@ const (
 	// A chunk up to wholeChunk takes one read. A larger one is read page by page,
 	// so that its bytes are still in the cache when they are decoded, but in no
 	// less than leastRead, so that small pages do not cost a system call each.
-	wholeChunk = 64 << 10
-	leastRead  = 32 << 10
+	wholeChunk  = 64 << 10
+	leastRead   = 32 << 10
+	distantRead = 2 << 20
 	// usualHeader holds a page header, unless its statistics are long strings.
 	usualHeader   = 256
 	maxHeader     = 16 << 20
@@ -38,6 +39,8 @@ type Source struct {
 	File    io.ReaderAt
 	Account *memory.Account
 	Thrift  footer.Decoder
+	// Distant means that reads are slow to begin, and so should be large.
+	Distant bool
 
 	BytesRead, PagesSkipped int64
 
@@ -127,6 +130,8 @@ func (p *pages) fetch(at int64, need, want int) ([]byte, error) {
 	}
 	if p.chunk.Meta.CompressedSize <= wholeChunk {
 		want = wholeChunk
+	} else if p.source.Distant {
+		want = max(want, distantRead)
 	}
 	kept := copy(p.window, held)
 	p.window, p.windowAt = p.account.Resize(p.window[:kept], min(want, int(p.end-at))), at

@@ -3,6 +3,7 @@ package footer
 import (
 	"fmt"
 	"time"
+	"uuid"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
@@ -85,6 +86,9 @@ func (l *Leaf) annotate(logical format.LogicalTypeValue) bool {
 		return true
 	case *format.StringType, *format.EnumType, *format.JsonType:
 		return stored(format.ByteArray, types.String)
+	case *format.UUIDType:
+		l.UUID = l.Physical == format.FixedLenByteArray && l.Width == len(uuid.UUID{})
+		return false
 	case *format.BsonType:
 		return stored(format.ByteArray, types.Binary)
 	case *format.DateType:

@@ -42,6 +42,8 @@ type Leaf struct {
 	Illegal string
 	// Unsigned, Float16 and Millis say how stored values differ from Type's.
 	Unsigned, Float16, Millis bool
+	// UUID marks 16 bytes that are spelled out when a table asks for them as a string.
+	UUID bool
 	// Ordered is set if the bounds of chunks and pages follow Type's order.
 	Ordered bool
 	// Calendar is that of dates and timestamps.
