@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import seaweed
 from pyspark.sql import SparkSession
 from pyspark.sql.connect.client.retries import DefaultPolicy
 
@@ -18,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 def home(tmp_path_factory: pytest.TempPathFactory) -> None:
     """Keeps the tests out of the user's own catalog."""
     os.environ["CARBIDE_HOME"] = str(tmp_path_factory.mktemp("home"))
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 @pytest.fixture(scope="session")
@@ -70,3 +72,27 @@ def connect() -> Iterator[Callable[[str], SparkSession]]:
 @pytest.fixture
 def spark(connect: Callable[[str], SparkSession], remote: str) -> SparkSession:
     return connect(remote)
+
+
+@pytest.fixture(scope="session")
+def proxy(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., str]]:
+    """Starts bench/proxy before a port, and gives its URL."""
+    program = tmp_path_factory.mktemp("bin") / "proxy"
+    subprocess.run(["go", "build", "-o", program, "./bench/proxy"], cwd=ROOT, check=True)
+    running = []
+
+    def start(port: int, *flags: str) -> str:
+        running.append(subprocess.Popen([program, "--to", str(port), *flags], stdout=subprocess.PIPE, text=True))
+        return running[-1].stdout.readline().strip()
+
+    yield start
+    for process in running:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(scope="session")
+def s3_port(tmp_path_factory: pytest.TempPathFactory) -> Iterator[int]:
+    """SeaweedFS, with the bucket `lake`."""
+    with seaweed.running(tmp_path_factory.mktemp("seaweed")) as port:
+        yield port

@@ -12,6 +12,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/iceberg"
 	"github.com/carbidesql/carbide/internal/lake/objstore"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/parser"
@@ -26,6 +27,9 @@ func (c *command) alter(statement *ast.AlterTable) {
 		c.rename(o, change.To)
 		return
 	case *ast.SetLocation:
+		if o.outside != nil {
+			fail(sqlerr.Unsupported, "SET LOCATION is not supported for %s, which is in an Iceberg catalog.", o)
+		}
 		c.setLocation(o, change)
 		return
 	case *ast.ReplaceQuery:
@@ -97,6 +101,8 @@ func (c *command) apply(table *object, change ast.TableChange) {
 		failOperation(table, "DROP COLUMN")
 	case *ast.AddConstraint, *ast.DropConstraint:
 		failOperation(table, "A constraint")
+	case *ast.ChangePartitioning, *ast.SetWriteOrder, *ast.ChangeRef:
+		fail(sqlerr.TableOperation, "Only an Iceberg table has partition fields, a write order, branches and tags, and %s is a %s table.", table, table.Format)
 	case *ast.AddPartitions:
 		c.addPartitions(table, change)
 	case *ast.DropPartitions:
@@ -112,6 +118,9 @@ func (c *command) rename(o *object, to []string) {
 	if o.lifetime != ast.Permanent {
 		c.renameTemporary(o, to)
 		return
+	} else if o.outside != nil {
+		c.renameOutside(o, to)
+		return
 	}
 	database, name := c.split(to)
 	if checkName(name); o.byPath || len(to) > 1 && database != o.Database {
@@ -123,7 +132,8 @@ func (c *command) rename(o *object, to []string) {
 	}
 	table := c.reread(o)
 	location := table.Location
-	if table.Kind == catalog.Managed && !objstore.IsRemote(string(location)) { // an object store cannot move files
+	// An object store cannot move files, and Iceberg records their whole paths.
+	if table.Kind == catalog.Managed && !objstore.IsRemote(string(location)) && !strings.EqualFold(table.Format, iceberg.Format) {
 		location = locationIn(c.folderOf(o.Database), name)
 		c.requireVacant(&object{Table: &catalog.Table{Database: o.Database, Name: name, Kind: catalog.Managed, Location: location}})
 		_ = os.Remove(string(location)) // it is empty or absent
@@ -281,7 +291,7 @@ func (c *command) uncacheTable(statement *ast.UncacheTable) {
 	switch {
 	case statement.Name == nil:
 		c.session.ClearCache()
-	case !statement.IfExists || c.find(statement.Name) != nil:
+	case !statement.IfExists || c.find(c.ctx, statement.Name) != nil:
 		check(c.session.Uncache(c.analyze(&ast.Table{Name: statement.Name})))
 	}
 }

@@ -37,10 +37,13 @@ func (c *command) folderOf(database string) catalog.Path {
 }
 
 func (c *command) use(statement *ast.Use) {
+	if c.useOutside(statement) {
+		return
+	}
 	name := withoutCatalog(statement.Name)
 	switch {
 	case statement.Catalog && len(name) > 0:
-		fail(sqlerr.CatalogNotFound, "No catalog is named %s. The only one is %s.", quote(statement.Name...), catalog.Name)
+		fail(sqlerr.CatalogNotFound, "No catalog is named %s. SHOW CATALOGS lists them.", quote(statement.Name...))
 	case len(name) == 0 && !statement.Database:
 		return
 	}
@@ -53,6 +56,10 @@ func (c *command) use(statement *ast.Use) {
 }
 
 func (c *command) createDatabase(statement *ast.CreateDatabase) {
+	if in := c.namespace(statement.Name); in != nil {
+		c.createNamespace(in, statement)
+		return
+	}
 	name := c.databaseName(statement.Name)
 	if checkName(name); name == globalDatabase {
 		fail(sqlerr.CreateReservedDatabase, "The name %s is reserved for global temporary views.", name)
@@ -117,6 +124,10 @@ func changed(properties, set map[string]string, unset []string) map[string]strin
 }
 
 func (c *command) dropDatabase(statement *ast.Drop) {
+	if in := c.namespace(statement.Name); in != nil {
+		c.dropNamespace(in, statement)
+		return
+	}
 	name := c.databaseName(statement.Name)
 	if name == catalog.DefaultDatabase {
 		fail(sqlerr.DropDefaultDatabase, "The default database cannot be dropped.")

@@ -24,7 +24,7 @@ type deltaTables struct{}
 
 func init() { providers[delta.Format] = deltaTables{} }
 
-func (deltaTables) describe(c *command, table *catalog.Table) bool {
+func (deltaTables) describe(c *command, table *object) bool {
 	loaded, err := delta.Load(c.ctx, string(table.Location), c.settings)
 	if errors.Is(err, sqlerr.DeltaMissingTable) {
 		return false
@@ -40,21 +40,6 @@ func (deltaTables) describe(c *command, table *catalog.Table) bool {
 		table.ClusterBy = append(table.ClusterBy, strings.Join(name, "."))
 	}
 	return true
-}
-
-func declaredColumns(columns []source.Column) []types.Field {
-	fields := make([]types.Field, len(columns))
-	for i, column := range columns {
-		fields[i] = asDeclared(column.Field)
-	}
-	return fields
-}
-
-func dottedNames(names []string) (parts [][]string) {
-	for _, name := range names {
-		parts = append(parts, strings.Split(name, "."))
-	}
-	return parts
 }
 
 func (c *command) beginDelta(table *object, options map[string]string) *delta.Transaction {
@@ -151,7 +136,7 @@ func (deltaTables) create(c *command, table *object, statement *ast.CreateTable)
 		c.commit(transaction, summary)
 		return
 	}
-	c.commit(transaction, summary, c.insertion(transaction, table, &ast.Insert{Query: statement.Query}))
+	c.commit(transaction, summary, c.insertion(transaction, defined(table, transaction, transaction.PartitionBy()), &ast.Insert{Query: statement.Query}))
 }
 
 func creation(table *object, statement *ast.CreateTable, definition delta.Definition) *source.Summary {
@@ -171,18 +156,6 @@ func creation(table *object, statement *ast.CreateTable, definition delta.Defini
 		summary.Parameters["description"] = definition.Comment
 	}
 	return summary
-}
-
-// defined returns the table with the columns that a transaction has for it.
-func defined(table *object, transaction *delta.Transaction) *object {
-	entry, result := *table.Table, *table
-	entry.Columns, entry.PartitionBy, result.Table = declaredColumns(transaction.Columns()), transaction.PartitionBy(), &entry
-	return &result
-}
-
-func (c *command) insertion(transaction *delta.Transaction, table *object, statement *ast.Insert) *logical.Change {
-	assign := c.assignment(defined(table, transaction), statement)
-	return must(analyzer.Insertion(c.ctx, assign, statement.ReplaceWhere, transaction, c.environment(c.parameters)))
 }
 
 func (deltaTables) insert(c *command, table *object, statement *ast.Insert) {
@@ -228,7 +201,7 @@ func (c *command) writeDelta(transaction *delta.Transaction, table *object, stat
 	if transaction.Done() {
 		return
 	}
-	table = defined(table, transaction)
+	table = defined(table, transaction, transaction.PartitionBy())
 	options := files.NewOptions(statement.Options)
 	if sql, ok := options.Get("replaceWhere"); ok && statement.Overwrite && statement.ReplaceWhere == nil {
 		statement.ReplaceWhere = &ast.Written{SQL: sql, Expr: must(parser.OptionsOf(c.settings).ParseExpression(sql))}
@@ -262,27 +235,6 @@ func (c *command) writeDelta(transaction *delta.Transaction, table *object, stat
 		summary.Parameters["partitionBy"] = "[]"
 	}
 	c.commit(transaction, summary, append(changes, c.insertion(transaction, table, &statement))...)
-}
-
-// inPartitions returns the condition that the values in PARTITION (...) stand for, or nil.
-func (c *command) inPartitions(table *object, spec ast.PartitionSpec) *ast.Written {
-	all := &ast.Call{Name: "and", Args: []ast.Expr{&ast.Literal{Value: true, Type: types.Boolean}}}
-	var texts []string
-	for i, value := range c.choose(table, spec).values {
-		if value == nil {
-			continue
-		}
-		column, literal := table.Columns[c.column(table.Columns, table.PartitionBy[i])], &ast.Literal{Type: types.String}
-		if *value != "" {
-			literal.Value = *value
-		}
-		all.Args = append(all.Args, &ast.Call{Name: "<=>", Args: []ast.Expr{&ast.Name{Parts: []string{column.Name}}, &ast.Cast{Value: literal, Type: column.Type.WithoutLengths()}}})
-		texts = append(texts, column.Name+" <=> "+types.QuoteString(*value))
-	}
-	if texts == nil {
-		return nil
-	}
-	return &ast.Written{SQL: strings.Join(texts, " AND "), Expr: all}
 }
 
 func (deltaTables) truncate(c *command, table *object) {

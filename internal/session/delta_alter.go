@@ -70,7 +70,7 @@ func (c *command) alterDelta(t *delta.Transaction, table *object, change ast.Tab
 		return "RENAME COLUMN", map[string]string{"oldColumnPath": strings.Join(change.Column, "."), "newColumnPath": strings.Join(append(parent, change.To), ".")}, false
 	case *ast.AlterColumns:
 		for _, column := range change.Changes {
-			check(t.ChangeColumn(column.Column, c.deltaColumnChange(defined(table, t), column)))
+			check(t.ChangeColumn(column.Column, c.deltaColumnChange(defined(table, t, nil), column)))
 			names, tightens = append(names, strings.Join(column.Column, ".")), tightens || column.Nullable != nil && !*column.Nullable
 		}
 		return "CHANGE COLUMN", map[string]string{"column": strings.Join(names, ",")}, tightens

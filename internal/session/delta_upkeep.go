@@ -17,6 +17,8 @@ func (c *command) executeOnLog(statement ast.Statement) ast.Relation {
 	switch statement := statement.(type) {
 	case *ast.ChangeRows:
 		return c.changeRows(statement)
+	case *ast.CallProcedure:
+		return c.call(statement)
 	case *ast.Optimize:
 		return c.optimize(statement)
 	case *ast.Vacuum:
@@ -48,6 +50,9 @@ func reported(report delta.Report, err error) ast.Relation {
 func (c *command) deltaTable(relation ast.Relation, action string) (*delta.Table, string) {
 	table, name, err := analyzer.Versioned(c.ctx, relation, action, c.environment(c.parameters))
 	check(err)
+	if table.Format() != delta.Format {
+		fail(sqlerr.NotChangeable, "%s needs a Delta table. An Iceberg table has the parts history, snapshots and files, and procedures such as expire_snapshots.", action)
+	}
 	return table.(*delta.Table), name
 }
 
@@ -84,7 +89,7 @@ func (c *command) restore(to *ast.TimeTravel) ast.Relation {
 
 func (c *command) convert(statement *ast.Convert) {
 	name := statement.Name
-	if len(name) == 2 && c.find(name) == nil && (strings.EqualFold(name[0], "parquet") || strings.EqualFold(name[0], delta.Format)) {
+	if len(name) == 2 && c.find(c.ctx, name) == nil && (strings.EqualFold(name[0], "parquet") || strings.EqualFold(name[0], delta.Format)) {
 		check(delta.Convert(c.ctx, name[1], delta.Conversion{Partitions: statement.Partitions, NoStatistics: statement.NoStatistics}, c.settings))
 		return
 	}

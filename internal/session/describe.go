@@ -83,7 +83,9 @@ func spellList(names []string) string {
 }
 
 func (c *command) tableDetails(o *object) (d details) {
-	if o.lifetime == ast.Permanent {
+	if o.outside != nil {
+		d.add("Catalog", o.outside.catalog)
+	} else if o.lifetime == ast.Permanent {
 		d.add("Catalog", catalog.Name)
 	}
 	if o.Database != "" {
@@ -174,7 +176,7 @@ func addSection(result *ast.Local, title string, lines details) {
 }
 
 func (c *command) describeTable(statement *ast.DescribeTable) ast.Relation {
-	if len(statement.Name) == 2 && c.find(statement.Name) == nil && providerOf(statement.Name[0]) == nil && statement.Column == nil {
+	if len(statement.Name) == 2 && c.find(c.ctx, statement.Name) == nil && providerOf(statement.Name[0]) == nil && statement.Column == nil {
 		return describeColumns(c.analyze(&ast.Table{Name: statement.Name}).Schema()) // files, as in parquet.`path`
 	}
 	o := c.resolve(statement.Name)
@@ -194,6 +196,14 @@ func (c *command) describeTable(statement *ast.DescribeTable) ast.Relation {
 	result := describeColumns(columns)
 	if o.lifetime != ast.Permanent {
 		return result
+	}
+	if len(o.transforms) > len(o.PartitionBy) {
+		var parts details
+		for i, transform := range o.transforms {
+			parts.add("Part "+strconv.Itoa(i), transform)
+		}
+		addSection(result, "# Partitioning", parts)
+		o.PartitionBy = nil
 	}
 	for i, names := range [][]string{o.PartitionBy, o.ClusterBy} {
 		if len(names) > 0 {

@@ -50,7 +50,9 @@ type leavings struct {
 // scope is what names mean besides the catalog. Its maps are replaced and never
 // changed, so that a query sees one state.
 type scope struct {
-	database  string
+	database string
+	// outside is the current catalog and namespace if that is not Carbide's own. It is nil until a catalog has been chosen.
+	outside   []string
 	views     map[string]*object
 	variables map[string]*variable
 	functions map[string]*catalog.Function

@@ -9,6 +9,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/iceberg"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sql/ast"
@@ -49,7 +50,7 @@ func (c *command) assignment(table *object, statement *ast.Insert) *ast.Assign {
 
 // insertTarget is resolveTable, except that it also takes a temporary view of one path.
 func (c *command) insertTarget(name []string) *object {
-	if view := c.find(name); view != nil && view.frozen == nil {
+	if view := c.find(c.ctx, name); view != nil && view.frozen == nil {
 		if read, ok := view.query.(*ast.Read); ok && len(read.Paths) == 1 && read.Format != "" {
 			table := atPath(read.Format, read.Paths[0])
 			table.Options, table.PartitionBy = read.Options, c.inferColumns(table, read)
@@ -66,7 +67,7 @@ func (c *command) insert(statement *ast.Insert) {
 		return
 	}
 	if statement.Frame || statement.ReplaceWhere != nil {
-		fail(sqlerr.NotVersionTwoTable, "writeTo and REPLACE WHERE need a Delta table, and %s is a %s table. Use insertInto or INSERT.", table, table.Format)
+		fail(sqlerr.NotVersionTwoTable, "writeTo and REPLACE WHERE need a Delta or Iceberg table, and %s is a %s table. Use insertInto or INSERT.", table, table.Format)
 	}
 	chosen := c.choose(table, statement.Partition)
 	if statement.Partition != nil && len(statement.Partition) < len(table.PartitionBy) {
@@ -177,6 +178,12 @@ func (c *command) save(statement *ast.Save) {
 		fail(sqlerr.InvalidOption, "The write has no path. Give one as an argument or as the option `path`.")
 	case statement.Buckets != nil:
 		fail(sqlerr.BucketsWithoutTable, "bucketBy needs saveAsTable.")
+	case strings.EqualFold(format, iceberg.Format) && !strings.Contains(statement.Path, "/"): // a table's name, as Iceberg takes it
+		table := c.resolveTable(must(parser.ParseName(statement.Path)), "Saving")
+		if !strings.EqualFold(table.Format, format) {
+			fail(sqlerr.SaveFormatMismatch, "%s is a %s table, and the write's format is %s.", table, table.Format, format)
+		}
+		icebergTables{}.save(c, table, statement)
 	case providerOf(format) != nil:
 		providerOf(format).save(c, atPath(format, statement.Path), statement)
 	default:

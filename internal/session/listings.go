@@ -12,6 +12,7 @@ import (
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
+	"github.com/carbidesql/carbide/internal/lake/iceberg"
 	"github.com/carbidesql/carbide/internal/session/render"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -27,8 +28,19 @@ func (c *command) show(statement *ast.Show) ast.Relation {
 	}
 	switch statement.Kind {
 	case ast.ShowCatalogs:
-		return names("catalog", catalog.Name)
+		return names("catalog", slices.Sorted(slices.Values(append(iceberg.CatalogNames(c.settings), catalog.Name)))...)
 	case ast.ShowDatabases:
+		if in := c.namespace(statement.In); in != nil {
+			if statement.In == nil {
+				in.name = nil
+			}
+			c.requireNamespace(in)
+			inside := must(in.Namespaces(c.ctx, in.name))
+			for i, name := range inside {
+				inside[i] = strings.Join(append(slices.Clip(in.name), name), ".")
+			}
+			return names("namespace", inside...)
+		}
 		if len(withoutCatalog(statement.In)) > 0 {
 			c.requireDatabase(c.databaseName(statement.In))
 			return names("namespace")
@@ -36,7 +48,11 @@ func (c *command) show(statement *ast.Show) ast.Relation {
 		return names("namespace", must(c.store().Databases())...)
 	case ast.ShowCurrentDatabase:
 		result := stringTable("catalog", "namespace")
-		addRow(result, catalog.Name, c.database)
+		if current := c.currentOutside(); current != nil {
+			addRow(result, current[0], strings.Join(current[1:], "."))
+		} else {
+			addRow(result, catalog.Name, c.database)
+		}
 		return result
 	case ast.ShowFunctions, ast.ShowUserFunctions, ast.ShowSystemFunctions:
 		result := stringTable("function")
@@ -90,7 +106,13 @@ func (c *command) objectsIn(name []string, pattern *string) (objects []*object) 
 			objects = append(objects, views[name])
 		}
 	}
-	if database := c.databaseName(name); database == globalDatabase {
+	if in := c.namespace(name); in != nil {
+		c.requireNamespace(in)
+		for _, table := range matching(must(in.Tables(c.ctx, in.name)), pattern) {
+			o := c.outsideTable(slices.Concat([]string{in.catalog}, in.name, []string{table}))
+			o.Database, objects = strings.Join(in.name, "."), append(objects, o)
+		}
+	} else if database := c.databaseName(name); database == globalDatabase {
 		addViews(c.session.engine.global.get().views)
 	} else {
 		for _, name := range matching(must(c.store().Tables(c.requireDatabase(database).Name)), pattern) {
@@ -129,7 +151,7 @@ func (c *command) showTables(statement *ast.Show) ast.Relation {
 
 func (c *command) information(o *object) string {
 	if logged := providerOf(o.Format); logged != nil {
-		logged.describe(c, o.Table)
+		logged.describe(c, o)
 	}
 	text := c.tableDetails(o).lines()
 	if o.PartitionBy != nil {
@@ -142,7 +164,7 @@ func (c *command) showColumns(statement *ast.ShowColumns) ast.Relation {
 	name := statement.Name
 	if statement.In != nil && len(name) == 1 {
 		name = slices.Concat(statement.In, name)
-	} else if database, _ := c.split(name); statement.In != nil && database != c.databaseName(statement.In) {
+	} else if statement.In != nil && c.databaseName(name[:len(name)-1]) != c.databaseName(statement.In) {
 		fail(sqlerr.ConflictingDatabases, "%s is not in the database %s.", quote(name...), quote(statement.In...))
 	}
 	result := stringTable("col_name")
@@ -262,10 +284,18 @@ func writeCreateTable(b *strings.Builder, table *object) {
 			fmt.Fprintf(b, "%s (%s)\n", start, strings.Join(quoted, ", "))
 		}
 	}
-	writeList(b, "CREATE TABLE "+catalog.Name+"."+table.identity(), columns)
+	name := table.identity()
+	if table.outside == nil {
+		name = catalog.Name + "." + name
+	}
+	writeList(b, "CREATE TABLE "+name, columns)
 	fmt.Fprintf(b, "USING %s\n", table.Format)
 	writeProperties(b, "OPTIONS", table.Options)
-	writeNames("PARTITIONED BY", table.PartitionBy)
+	if table.transforms != nil {
+		fmt.Fprintf(b, "PARTITIONED BY (%s)\n", strings.Join(table.transforms, ", "))
+	} else {
+		writeNames("PARTITIONED BY", table.PartitionBy)
+	}
 	writeNames("CLUSTER BY", table.ClusterBy)
 	if buckets := table.Buckets; buckets != nil {
 		writeNames("CLUSTERED BY", buckets.Columns)

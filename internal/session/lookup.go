@@ -17,7 +17,7 @@ type TableInfo struct {
 
 // HasTable reports whether a name is that of a table or view.
 func (s *Session) HasTable(ctx context.Context, name []string) (bool, error) {
-	return s.perform(ctx, Parameters{}, func(c *command) bool { return c.find(name) != nil })
+	return s.perform(ctx, Parameters{}, func(c *command) bool { return c.find(c.ctx, name) != nil })
 }
 
 // Table describes a table or view, with the columns that it has now.

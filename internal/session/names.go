@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/lake/computed"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/iceberg"
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sql/analyzer"
@@ -31,6 +33,12 @@ type object struct {
 	lifetime ast.Lifetime
 	// byPath marks files that were named by their path, and so have no entry in the catalog.
 	byPath bool
+	// outside names a table in another catalog. Once it has been found, it is loaded, and part is what followed its name.
+	outside *outsider
+	loaded  *iceberg.Table
+	part    string
+	// transforms spell an Iceberg table's partitioning.
+	transforms []string
 	// rehearsed marks a table that a rehearsal would have made.
 	rehearsed bool
 
@@ -45,6 +53,8 @@ type object struct {
 // String spells the name for a message.
 func (o *object) String() string {
 	switch {
+	case o.outside != nil:
+		return o.outside.String()
 	case o.byPath:
 		return quote(o.Format, string(o.Location))
 	case o.Database == "":
@@ -52,6 +62,9 @@ func (o *object) String() string {
 	}
 	return quote(o.Database, o.Name)
 }
+
+// unregistered reports whether the table has no entry in Carbide's own catalog.
+func (o *object) unregistered() bool { return o.byPath || o.outside != nil }
 
 // identity is the name by which a query finds the object wherever it is.
 func (o *object) identity() string {
@@ -136,6 +149,8 @@ func (r *resolver) key(name string) string {
 // databaseName returns the database that a name means. An empty one means the current database.
 func (r *resolver) databaseName(name []string) string {
 	switch parts := withoutCatalog(name); {
+	case len(name) > 0 && r.namespace(name) != nil:
+		fail(sqlerr.Unsupported, "%s is in an Iceberg catalog, where only tables and namespaces can be made, listed and dropped.", r.namespace(name))
 	case len(name) == 0:
 		return r.database
 	case len(parts) == 1:
@@ -158,14 +173,21 @@ func (r *resolver) split(name []string) (database, own string) {
 }
 
 // find returns a table or view as it is stored, or nil.
-func (r *resolver) find(name []string) *object {
+func (r *resolver) find(ctx context.Context, name []string) *object {
+	views := r.frozen
+	if views == nil {
+		views = r.views
+	}
+	if view := views[r.key(name[0])]; view != nil && len(name) == 1 {
+		return view
+	}
+	if table := r.outsideTable(name); table != nil {
+		return cmp.Or(r.rehearsedAs(table.Database, table.Name), r.findOutside(ctx, table))
+	}
 	database, own := r.split(name)
 	var view *object
 	switch {
-	case len(name) == 1 && r.frozen != nil:
-		view = r.frozen[own]
 	case len(name) == 1:
-		view = r.views[own]
 	case database == globalDatabase && r.frozen != nil:
 		view = r.frozen[database+"."+own]
 	case database == globalDatabase:
@@ -177,6 +199,10 @@ func (r *resolver) find(name []string) *object {
 	if table := must(r.store().Table(database, own)); table != nil {
 		return &object{Table: table}
 	}
+	return r.rehearsedAs(database, own)
+}
+
+func (r *resolver) rehearsedAs(database, own string) *object {
 	if schema, ok := r.session.engine.rehearsal.madeAs(database + "." + own); ok {
 		return &object{rehearsed: true, Table: &catalog.Table{Database: database, Name: own, Columns: schema, Format: computed.Format}}
 	}
@@ -184,7 +210,7 @@ func (r *resolver) find(name []string) *object {
 }
 
 func (r *resolver) entity(ctx context.Context, name *ast.Table) *analyzer.Entity {
-	o := r.find(name.Name)
+	o := r.find(ctx, name.Name)
 	if o == nil {
 		if table := r.systemTable(name.Name); table != nil {
 			return &analyzer.Entity{Database: systemDatabase, Name: name.Name[1], Query: &ast.Source{Table: table}}
@@ -194,15 +220,20 @@ func (r *resolver) entity(ctx context.Context, name *ast.Table) *analyzer.Entity
 	r.used.objects = append(r.used.objects, o)
 	entity := &analyzer.Entity{Database: o.Database, Name: o.Name}
 	switch {
+	case len(name.Options) > 0 && providerOf(o.Format) == nil:
+		fail(sqlerr.Unsupported, "Reading %s with options is not supported. Only Delta and Iceberg tables take them.", o)
 	case o.rehearsed:
 		entity.Query = &ast.Source{Table: computed.Empty(o.Columns)}
+	case o.outside != nil:
+		entity.Catalog, entity.Database, _ = strings.Cut(o.Database, ".")
+		entity.Query = &ast.Source{Table: must(catalog.ReadIceberg(ctx, o.loaded, o.part, files.NewOptions(name.Options)))}
 	case o.View == nil && providerOf(o.Format) != nil:
-		entity.Query = &ast.Read{Node: name.Node, Format: o.Format, Paths: []string{string(o.Location)}, Options: o.Options}
+		entity.Query = &ast.Read{Node: name.Node, Format: o.Format, Paths: []string{string(o.Location)}, Options: changed(o.Options, name.Options, nil)}
 	case o.View == nil:
 		entity.Query, entity.Columns = r.rowsOf(o.Table, r.open(ctx, o)), o.Columns
 	case o.frozen != nil:
 		inner := *r
-		inner.database, inner.frozen, inner.used = o.View.Context.Database, o.frozen, r.used
+		inner.database, inner.outside, inner.frozen, inner.used = o.View.Context.Database, append([]string{}, o.View.Context.Outside...), o.frozen, r.used
 		entity.Query, entity.Environment = o.query, inner.environment(o.parameters)
 	default:
 		inner := r.within(o.View.Context, o.lifetime)
@@ -259,7 +290,7 @@ func (r *resolver) rowsOf(table *catalog.Table, opened source.Table) ast.Relatio
 
 // context is what a view or function that is defined now keeps.
 func (r *resolver) context() catalog.Context {
-	return catalog.Context{Database: r.database, Settings: r.session.Conf.Captured()}
+	return catalog.Context{Database: r.database, Settings: r.session.Conf.Captured(), Outside: r.currentOutside()}
 }
 
 // within returns the resolver for the SQL of a view or function. A permanent one sees nothing temporary.
@@ -268,7 +299,7 @@ func (r *resolver) within(defined catalog.Context, lifetime ast.Lifetime) *resol
 	if lifetime == ast.Permanent {
 		inner.scope, inner.frozen = scope{}, map[string]*object{}
 	}
-	inner.database, inner.settings = defined.Database, must(r.settings.Under(defined.Settings))
+	inner.database, inner.outside, inner.settings = defined.Database, append([]string{}, defined.Outside...), must(r.settings.Under(defined.Settings))
 	return &inner
 }
 
@@ -326,11 +357,11 @@ func (c *command) lock() (unlock func()) { return must(c.store().Lock()) }
 // resolve returns a table or view with its present columns. Besides those of
 // the catalog it takes a table with a log by its path, as in delta.`/path`.
 func (c *command) resolve(name []string) *object {
-	o := c.find(name)
+	o := c.find(c.ctx, name)
 	if o == nil && len(name) == 2 && providerOf(name[0]) != nil {
 		o = atPath(name[0], name[1])
 	}
-	if o == nil || o.View == nil && providerOf(o.Format) != nil && !providerOf(o.Format).describe(c, o.Table) {
+	if o == nil || o.View == nil && providerOf(o.Format) != nil && !providerOf(o.Format).describe(c, o) {
 		fail(sqlerr.TableOrViewNotFound, "No table or view is named %s.", quote(name...))
 	}
 	return o
@@ -358,6 +389,9 @@ const maxNameLength = 240
 
 // newName is split for a table or view that is about to be created.
 func (c *command) newName(name []string) (database, own string) {
+	if table := c.outsideTable(name); table != nil {
+		fail(sqlerr.Unsupported, "%s would be in an Iceberg catalog, where only tables can be made.", table)
+	}
 	database, own = c.split(name)
 	checkName(own)
 	c.requireDatabase(database)

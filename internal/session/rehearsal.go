@@ -110,6 +110,9 @@ func (c *command) rehearse(statement ast.Statement) bool {
 		return query.Schema()
 	}
 	identity := func(name []string) string {
+		if table := c.outsideTable(name); table != nil {
+			return table.identity()
+		}
 		database, own := c.split(name)
 		return database + "." + own
 	}
@@ -126,7 +129,9 @@ func (c *command) rehearse(statement ast.Statement) bool {
 	case *ast.CreateFunction:
 		return !s.Temporary
 	case *ast.CreateDatabase:
-		r.make(c.databaseName(s.Name), nil)
+		if c.namespace(s.Name) == nil {
+			r.make(c.databaseName(s.Name), nil)
+		}
 	case *ast.CreateTable:
 		c.rehearseTable(s, identity(s.Name), write)
 	case *ast.Save:

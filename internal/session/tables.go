@@ -11,6 +11,7 @@ import (
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/lake/catalog"
 	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/iceberg"
 	"github.com/carbidesql/carbide/internal/sql/analyzer"
 	"github.com/carbidesql/carbide/internal/sql/ast"
 	"github.com/carbidesql/carbide/internal/sql/parser"
@@ -33,6 +34,12 @@ func (c *command) newTable(name []string, format, path string, options map[strin
 	if len(name) == 2 && providerOf(name[0]) != nil && strings.Contains(name[1], "/") {
 		return atPath(name[0], name[1])
 	}
+	if table := c.outsideTable(name); table != nil {
+		if format != "" && !strings.EqualFold(format, iceberg.Format) && !strings.EqualFold(format, "parquet") {
+			fail(sqlerr.Unsupported, "The catalog of %s holds Iceberg tables of Parquet files, and none of the format %s.", table, format)
+		}
+		return table
+	}
 	table := &catalog.Table{Kind: catalog.Managed, Created: time.Now(), Format: cmp.Or(format, c.settings.DefaultFormat), Options: options}
 	table.Database, table.Name = c.newName(name)
 	if table.Location = locationIn(c.folderOf(table.Database), cmp.Or(path, table.Name)); path != "" {
@@ -43,7 +50,7 @@ func (c *command) newTable(name []string, format, path string, options map[strin
 
 // stored returns what the catalog has under a new table's name, or nil.
 func (c *command) stored(table *object) *catalog.Table {
-	if table.byPath {
+	if table.unregistered() {
 		return nil
 	}
 	return must(c.store().Table(table.Database, table.Name))
@@ -58,12 +65,15 @@ func (c *command) createTable(statement *ast.CreateTable) {
 	}
 	table := c.newTable(statement.Name, statement.Format, statement.Location, statement.Options)
 	logged := providerOf(table.Format)
+	if statement.Transforms != nil && !strings.EqualFold(table.Format, iceberg.Format) {
+		fail(sqlerr.PartitionTransform, "Only an Iceberg table can be partitioned by a function. Partition %s by a column.", table)
+	}
 	if logged == nil {
 		c.defineTable(table, statement)
 	}
 	existing := c.stored(table)
 	switch {
-	case existing == nil && statement.MustExist && !table.byPath:
+	case existing == nil && statement.MustExist && !table.unregistered():
 		fail(sqlerr.TableOrViewNotFound, "No table is named %s. Use CREATE OR REPLACE.", table)
 	case existing == nil:
 		c.requireVacant(table)
@@ -104,7 +114,7 @@ func (c *command) requireVacant(table *object) {
 
 // register enters a table whose files are in place.
 func (c *command) register(table *object, replace, ifNotExists bool) {
-	if table.byPath {
+	if table.unregistered() {
 		return
 	}
 	entry := table.Table
@@ -283,10 +293,10 @@ func checkBuckets(table *object) {
 }
 
 func (c *command) dropTable(statement *ast.Drop) {
-	o := c.find(statement.Name)
-	if o != nil && o.lifetime == ast.Permanent {
+	o := c.find(c.ctx, statement.Name)
+	if o != nil && o.lifetime == ast.Permanent && o.outside == nil {
 		defer c.lock()()
-		o = c.find(statement.Name)
+		o = c.find(c.ctx, statement.Name)
 	}
 	switch {
 	case o == nil && !statement.IfExists:
@@ -298,6 +308,10 @@ func (c *command) dropTable(statement *ast.Drop) {
 		fail(sqlerr.WrongObjectType, "%s is a view. Use DROP VIEW.", o)
 	case o.View == nil && statement.Kind != ast.TableObject:
 		fail(sqlerr.WrongObjectType, "%s is a table. Use DROP TABLE.", o)
+	case o.part != "":
+		fail(sqlerr.WrongObjectType, "%#q is a part of the table %s, and no table to drop.", o.part, o)
+	case o.outside != nil:
+		checkOutside(c.homeOf(o, files.Options{}).Drop(c.ctx, statement.Purge))
 	default:
 		c.remove(o.Table)
 	}

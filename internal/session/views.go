@@ -205,7 +205,7 @@ func (s *Session) InferSchema(ctx context.Context, read *ast.Read) (_ *ast.Read,
 	if err != nil {
 		return nil, err
 	}
-	if providerOf(table.Format()) != nil { // whose log has the schema of the day
+	if providerOf(table.Format()) != nil || providerOf(read.Format) != nil { // whose log has the schema of the day
 		return read, nil
 	}
 	inferred := *read

@@ -22,10 +22,7 @@ func (t *Translator) read(r *pb.Relation) ast.Relation {
 		panic(unsupported("Streaming"))
 	}
 	if table := read.GetNamedTable(); table != nil {
-		if len(table.GetOptions()) > 0 {
-			panic(unsupported("Reading a table with options"))
-		}
-		return &ast.Table{Name: must(parser.ParseName(table.GetUnparsedIdentifier()))}
+		return &ast.Table{Name: must(parser.ParseName(table.GetUnparsedIdentifier())), Options: table.GetOptions()}
 	}
 	source := read.GetDataSource()
 	if len(source.GetPredicates()) > 0 {
@@ -35,6 +32,9 @@ func (t *Translator) read(r *pb.Relation) ast.Relation {
 	var path string
 	if path, files.Options = SplitPath(source.GetOptions()); path != "" {
 		files.Paths = append(slices.Clip(files.Paths), path)
+	}
+	if strings.EqualFold(files.Format, "iceberg") && len(files.Paths) == 1 && !strings.Contains(files.Paths[0], "/") {
+		return &ast.Table{Name: must(parser.ParseName(files.Paths[0])), Options: files.Options}
 	}
 	if source.GetSchema() != "" {
 		files.Schema = parseSchema(t.settings, source.GetSchema())

@@ -3,7 +3,6 @@ package translate
 import (
 	"cmp"
 	"maps"
-	"strings"
 
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
 	"github.com/carbidesql/carbide/internal/session"
@@ -69,12 +68,11 @@ func (t *Translator) WriteTo(write *pb.WriteOperationV2) (err error) {
 			Replace: mode != pb.WriteOperationV2_MODE_CREATE, MustExist: mode == pb.WriteOperationV2_MODE_REPLACE,
 		}
 		create.Location, create.Options = SplitPath(write.GetOptions())
+		var terms []ast.Transform
 		for _, column := range write.GetPartitioningColumns() {
-			if column.GetUnresolvedAttribute() == nil {
-				return sqlerr.PartitionTransform.New("Partitioning by a function of a column is not supported. Partition by a column.")
-			}
-			create.PartitionBy = append(create.PartitionBy, strings.Join(must(parser.ParseName(column.GetUnresolvedAttribute().GetUnparsedIdentifier())), "."))
+			terms = append(terms, transformOf(column))
 		}
+		create.Partition(terms)
 		statement = create
 	default:
 		return invalid("writeTo has no mode")
@@ -85,4 +83,21 @@ func (t *Translator) WriteTo(write *pb.WriteOperationV2) (err error) {
 
 func (t *Translator) execute(statement ast.Statement) {
 	must(t.session.Execute(t.ctx, statement, session.Parameters{}))
+}
+
+// transformOf takes a column, or a function of one and perhaps of a number.
+func transformOf(column *pb.Expression) ast.Transform {
+	call := column.GetUnresolvedFunction()
+	term, args := ast.Transform{Function: call.GetFunctionName()}, call.GetArguments()
+	if call == nil {
+		args = []*pb.Expression{column}
+	}
+	if len(args) == 2 && args[0].GetLiteral() != nil {
+		term.Number, args = int(args[0].GetLiteral().GetInteger()), args[1:]
+	}
+	if len(args) != 1 || args[0].GetUnresolvedAttribute() == nil {
+		panic(sqlerr.PartitionTransform.New("A table can be partitioned by a column, or by years, months, days, hours or bucket of one."))
+	}
+	term.Column = must(parser.ParseName(args[0].GetUnresolvedAttribute().GetUnparsedIdentifier()))
+	return term
 }

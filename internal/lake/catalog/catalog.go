@@ -27,6 +27,9 @@ func (Files) Open(ctx context.Context, format string, paths []string, schema []t
 	if isDelta(ctx, files.StoresOf(settings, options), format, paths) {
 		return openDelta(ctx, paths, schema, options, settings)
 	}
+	if isIceberg(ctx, files.StoresOf(settings, options), format, paths) {
+		return openIceberg(ctx, paths, schema, options, settings)
+	}
 	if format != "" && readers[format] == nil {
 		return nil, unknownFormat("Reading", format, readers)
 	}

@@ -46,7 +46,7 @@ func FindPartitions(ctx context.Context, stores objstore.Stores, location string
 	for _, name := range names {
 		var below []string
 		for _, folder := range folders {
-			inside, err := foldersIn(ctx, stores, objstore.Join(location, folder))
+			inside, err := FoldersIn(ctx, stores, objstore.Join(location, folder))
 			if err = errors.Join(ctx.Err(), err); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return nil, (&File{Path: location}).Failed(err)
 			}
@@ -61,7 +61,8 @@ func FindPartitions(ctx context.Context, stores objstore.Stores, location string
 	return folders, nil
 }
 
-func foldersIn(ctx context.Context, stores objstore.Stores, folder string) (names []string, _ error) {
+// FoldersIn returns the names of the folders directly in one.
+func FoldersIn(ctx context.Context, stores objstore.Stores, folder string) (names []string, _ error) {
 	if objstore.IsRemote(folder) {
 		page, err := stores.Remote(folder).List(ctx, folder, objstore.Children)
 		for _, path := range page.Folders {

@@ -156,12 +156,19 @@ func (t *table) Schema() []types.Field      { return t.schema }
 func (t *table) IsPartition(field int) bool { return slices.Contains(t.partitions, field) }
 
 func (t *table) Size() (files int, bytes int64) {
-	files, bytes = len(t.files), (&Subset{Files: t.files}).Size()
 	if !t.deferred {
-		return files, bytes
+		return len(t.files), (&Subset{Files: t.files}).Size()
 	}
-	sample, scale, _ := t.sample(context.Background(), t.folders) // a scan says what is wrong
-	return int(float64(len(sample)) * scale), int64(float64((&Subset{Files: sample}).Size()) * scale)
+	// An estimate from what has been listed anyway.
+	known, folders := slices.Clone(t.files), len(slices.Compact(slices.Clone(t.folderOf)))
+	for _, f := range t.folders {
+		if f.contents.Lock(); f.contents.listed {
+			known, folders = append(known, f.contents.files...), folders+1
+		}
+		f.contents.Unlock()
+	}
+	scale := float64(len(t.folders)) / float64(max(folders, 1))
+	return int(float64(len(known)) * scale), int64(float64((&Subset{Files: known}).Size()) * scale)
 }
 
 // sample lists some deferred folders, evenly spread, and says how many times as many there are.

@@ -57,7 +57,7 @@ func Failed(location string, cause error) error {
 // Begin starts the write.
 func (o Output[Entry]) Begin(ctx context.Context) (_ source.Write, err error) {
 	w := &write[Entry]{Output: o, ctx: ctx, open: map[*dataFile[Entry]]bool{}}
-	if w.encoder, err = writer.NewEncoder(files.NewOptions(map[string]string{"compression": o.Codec})); err != nil {
+	if w.encoder, err = writer.NewEncoder(files.NewOptions(map[string]string{"compression": cmp.Or(o.Codec, "snappy")})); err != nil {
 		return nil, err
 	}
 	settings := *o.Settings

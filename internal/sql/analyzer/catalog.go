@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ const catalogName = "spark_catalog"
 type Entity struct {
 	// Database is empty for a temporary view.
 	Database, Name string
+	// Catalog is empty for Carbide's own.
+	Catalog string
 	// Query is an ast.Source for a table.
 	Query ast.Relation
 	// Environment, if set, is the one that Query was written in.
@@ -51,7 +54,7 @@ func (a *analyzer) named(r *ast.Table) *relation {
 	result := a.relation(entity.Query, surroundings{})
 	if scan, ok := result.plan.(*logical.Scan); ok && scan.Name == "" {
 		if scan.Name = entity.Name; entity.Database != "" {
-			scan.Name = catalogName + "." + entity.Database + "." + entity.Name
+			scan.Name = cmp.Or(entity.Catalog, catalogName) + "." + entity.Database + "." + entity.Name
 		}
 	}
 	if entity.Columns != nil {

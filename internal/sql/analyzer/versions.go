@@ -35,11 +35,11 @@ func (a *analyzer) versioned(node ast.Relation, s surroundings, class *sqlerr.Cl
 	}
 	scan, ok := plan.(*logical.Scan)
 	if !ok {
-		fail(node, class, "%s needs a Delta table, and this is a view or a query.", action)
+		fail(node, class, "%s needs a Delta or Iceberg table, and this is a view or a query.", action)
 	}
 	table, ok := scan.Table.(source.Versioned)
 	if !ok {
-		fail(node, class, "%s needs a Delta table, and %s holds plain %s files. CONVERT TO DELTA makes one of Parquet files.",
+		fail(node, class, "%s needs a Delta or Iceberg table, and %s holds plain %s files. CONVERT TO DELTA makes one of Parquet files.",
 			action, strings.Join(scan.Table.Locations(), ", "), scan.Table.Format())
 	}
 	return named, scan, table

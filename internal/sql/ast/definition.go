@@ -78,6 +78,7 @@ type CreateTable struct {
 	Options, Properties    map[string]string
 	Comment                *string
 	PartitionBy, ClusterBy []string
+	Transforms             []Transform
 	Buckets                *Buckets
 }
 
@@ -153,6 +154,7 @@ const (
 // Drop removes something by name.
 type Drop struct {
 	command
+	Purge             bool
 	Kind              ObjectKind
 	Name              []string
 	IfExists, Cascade bool

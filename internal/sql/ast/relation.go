@@ -20,6 +20,8 @@ type Relation interface {
 type Table struct {
 	Node
 	Name []string
+	// Options are a reader's, for a table that has versions.
+	Options map[string]string
 }
 
 // Read is files, to be opened through the source.Catalog.

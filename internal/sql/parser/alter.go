@@ -28,7 +28,7 @@ func (p *parser) drop() ast.Statement {
 	case drop.Kind == ast.DatabaseObject:
 		drop.Cascade = p.acceptAny("CASCADE", "RESTRICT") == "CASCADE"
 	case drop.Kind == ast.TableObject:
-		p.accept("PURGE") // there is no trash to skip
+		drop.Purge = p.accept("PURGE")
 	case drop.Kind == ast.TemporaryFunctionObject && len(drop.Name) > 1:
 		p.fail(sqlerr.MultiPartName, "The name of a temporary function has one part.")
 	}
@@ -141,6 +141,9 @@ func (p *parser) tableChange() ast.TableChange {
 		return change
 	}
 	if change := p.columnsChange(); change != nil {
+		return change
+	}
+	if change := p.icebergChange(); change != nil {
 		return change
 	}
 	switch partition := p.staticPartition(); {

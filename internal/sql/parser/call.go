@@ -160,9 +160,14 @@ func (p *parser) trim() ast.Expr {
 }
 
 func (p *parser) sortKey() ast.SortKey {
-	key := ast.SortKey{Value: p.expression(), Descending: p.acceptAny("ASC", "DESC") == "DESC"}
-	key.NullsFirst = p.accept("NULLS", "FIRST") || !p.accept("NULLS", "LAST") && !key.Descending
+	key := ast.SortKey{Value: p.expression()}
+	key.Descending, key.NullsFirst = p.direction()
 	return key
+}
+
+func (p *parser) direction() (descending, nullsFirst bool) {
+	descending = p.acceptAny("ASC", "DESC") == "DESC"
+	return descending, p.accept("NULLS", "FIRST") || !p.accept("NULLS", "LAST") && !descending
 }
 
 func (p *parser) window() *ast.Window {

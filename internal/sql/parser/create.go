@@ -227,19 +227,17 @@ func (p *parser) clusterColumns() []string {
 
 func (p *parser) partitionColumns(table *ast.CreateTable) {
 	before := len(table.Columns)
-	table.PartitionBy = enclosed(p, func() string {
-		switch following := p.ahead(1); {
-		case following.key == "(" && !p.atIdentifierClause():
-			p.fail(sqlerr.PartitionTransform, "Partitioning by %s(...) is not supported. Partition by a column.", p.source(p.peek()))
-		case following.isIdentifier():
-			table.Columns = append(table.Columns, p.columnDefinition(p.identifier(), nil))
-			return table.Columns[len(table.Columns)-1].Name
+	terms := enclosed(p, func() ast.Transform {
+		if !p.ahead(1).isIdentifier() {
+			return p.transform()
 		}
-		return strings.Join(p.qualifiedName(), ".")
+		table.Columns = append(table.Columns, p.columnDefinition(p.identifier(), nil))
+		return ast.Transform{Column: []string{table.Columns[len(table.Columns)-1].Name}}
 	})
-	if typed := len(table.Columns) - before; typed > 0 && typed < len(table.PartitionBy) {
+	if typed := len(table.Columns) - before; typed > 0 && typed < len(terms) {
 		p.fail(sqlerr.NotAllowed, "PARTITIONED BY gives a type to all of its columns or to none.")
 	}
+	table.Partition(terms)
 }
 
 func (p *parser) buckets() *ast.Buckets {

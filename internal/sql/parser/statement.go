@@ -54,6 +54,8 @@ func (p *parser) command(word string) ast.Statement {
 	case "EXPLAIN":
 		mode := explainModes[p.acceptAny("FORMATTED", "EXTENDED", "ANALYZE", "COST", "CODEGEN")]
 		return &ast.Explain{Mode: mode, Statement: p.statement()}
+	case "CALL":
+		return p.callProcedure()
 	case "CREATE":
 		return p.create()
 	case "REPLACE":

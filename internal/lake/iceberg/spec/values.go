@@ -76,6 +76,18 @@ func widened(value vector.Value, to types.Type) vector.Value {
 	return value
 }
 
+// Narrowed returns a partition value as it was in a snapshot from before its column was widened.
+func Narrowed(value vector.Value, to types.Type) vector.Value {
+	if x, ok := value.(int64); ok && to.Kind == types.IntKind {
+		return int32(x)
+	} else if ok && to.Kind == types.DateKind {
+		return int32(x / microsPerDay)
+	} else if x, ok := value.(float64); ok && to.Kind == types.FloatKind {
+		return float32(x)
+	}
+	return value
+}
+
 // Value returns a partition value of a manifest as one of the column's type.
 func (c Column) Value(raw any) (vector.Value, error) {
 	if array := reflect.ValueOf(raw); array.Kind() == reflect.Array && array.Type().Elem().Kind() == reflect.Uint8 {

@@ -1,0 +1,266 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+	"uuid"
+
+	"github.com/twmb/avro"
+
+	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/column/types"
+	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/lake/files"
+	"github.com/carbidesql/carbide/internal/lake/iceberg/spec"
+	"github.com/carbidesql/carbide/internal/lake/logged"
+	"github.com/carbidesql/carbide/internal/lake/objstore"
+	"github.com/carbidesql/carbide/internal/lake/parquet"
+	"github.com/carbidesql/carbide/internal/plan/source"
+	"github.com/carbidesql/carbide/internal/sqlerr"
+)
+
+const (
+	defaultFileBytes = 512 << 20
+	// mostFolderBytes keeps a long partition value from making a name that is too long. The value is in the manifest.
+	mostFolderBytes = 100
+	// defaultDescribed is how many columns have bounds, unless properties say otherwise.
+	defaultDescribed = 100
+)
+
+func (t *Transaction) fileBytes() int64 {
+	given, _ := t.options.Integer("target-file-size-bytes", 0) // Begin of a sink reports it
+	return max(cmp.Or(int64(given), t.draft.Number("write.target-file-size-bytes", defaultFileBytes)), 1)
+}
+
+// newFile returns the URI and the path of a file of a kind, "data" or "metadata", that is removed unless the transaction commits.
+func (t *Transaction) newFile(kind, name string) (uri, path string) {
+	uri = strings.TrimSuffix(cmp.Or(t.draft.Properties["write."+kind+".path"], strings.TrimSuffix(t.draft.Location, "/")+"/"+kind), "/") + "/" + name
+	path, err := objstore.Resolve(uri)
+	if err != nil {
+		panic(err)
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.created = append(t.created, path)
+	return uri, path
+}
+
+// Rows implements source.Transaction.
+func (t *Transaction) Rows(ordered bool) source.Sink {
+	s := &sink{Transaction: t, mostBytes: t.fileBytes()}
+	if !ordered {
+		s.parts = func(threads int) int { return 2 * threads }
+	}
+	return s
+}
+
+// SortBy implements source.Ordered. It follows the table's order for as long as that is by whole columns, or functions that keep their order.
+func (t *Transaction) SortBy() (keys []source.SortColumn) {
+	for _, key := range cmp.Or(t.draft.Order(t.draft.OrderID), &spec.Order{}).Fields {
+		field := slices.IndexFunc(t.target.schema.Fields, func(f spec.Field) bool { return f.ID == key.Source })
+		if name, _ := key.Transform.Split(); field < 0 || name == spec.Bucket || !t.target.visible[field].Type.Orderable() {
+			break
+		}
+		keys = append(keys, source.SortColumn{Field: field, Descending: key.Direction == "desc", NullsFirst: key.Nulls == "nulls-first"})
+	}
+	return keys
+}
+
+// sink takes rows for new files.
+type sink struct {
+	*Transaction
+	parts     func(threads int) int
+	mostBytes int64
+}
+
+func (s *sink) Format() string   { return Format }
+func (s *sink) Location() string { return s.draft.Location }
+
+func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.Write, error) {
+	if err := s.checkWritable(); err != nil {
+		return nil, err
+	}
+	codec, _ := s.options.Get("compression-codec")
+	w := &write{sink: s, columns: s.draft.Columns(s.draft.Spec(s.draft.SpecID)), account: request.Memory}
+	request.Schema = slices.Clone(s.target.all.Stored)
+	output := logged.Output[*entry]{
+		Stores: s.draft.Stores, Location: s.draft.Location, Codec: cmp.Or(codec, s.draft.Properties["write.parquet.compression-codec"]),
+		MostBytes: s.mostBytes, Parts: s.parts, Name: w.name, Describe: w.describe, Done: s.add,
+	}
+	for _, column := range w.columns {
+		place := s.target.place(column.Source)
+		if column.Transform != spec.Void && (place == nil || column.To.Kind == types.NullKind) {
+			return nil, sqlerr.Unsupported.New("%s is partitioned by `%s`, %s, which cannot be computed.", s.draft.Location, column.Name, column.Transform)
+		}
+		w.places, output.Keys = append(w.places, place), append(output.Keys, len(request.Schema))
+		request.Schema = append(request.Schema, types.Field{Name: column.Name, Type: column.To, Nullable: true})
+	}
+	output.WriteRequest, output.KeepsEmpty = request, true
+	var err error
+	if w.Write, err = output.Begin(ctx); s.parts != nil {
+		return limitedWrite{w}, err
+	}
+	return w, err
+}
+
+func (t *Transaction) checkWritable() (err error) {
+	spec.Walk(t.target.schema.Fields, func(path []*spec.Field) {
+		if field := path[len(path)-1]; !field.Type.Writable() {
+			err = sqlerr.Unsupported.New("Writing to %s is not supported, since `%s` has the type %s.", t.draft.Location, field.Name, field.Type.Name)
+		}
+	})
+	if _, invalid := t.options.Integer("target-file-size-bytes", 0); invalid != nil {
+		return invalid
+	}
+	return err
+}
+
+// place returns the place of a column, and then of each field on the way to an id, or nil.
+func (t *Table) place(id int32) (places []int) {
+	fields := t.schema.Fields
+	for i, field := range t.schema.Path(id) {
+		if i > 0 && t.schema.Path(id)[i-1].Type.Name != spec.Struct {
+			return nil
+		}
+		places, fields = append(places, slices.IndexFunc(fields, func(f spec.Field) bool { return f.ID == field.ID })), field.Type.Fields
+	}
+	return places
+}
+
+func (t *Transaction) add(made []*entry) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.added = append(t.added, made...)
+}
+
+type write struct {
+	source.Write
+	sink    *sink
+	columns []spec.Column
+	places  [][]int
+	account *memory.Account
+	// uris are those of the new files, by their paths.
+	uris sync.Map
+}
+
+type limitedWrite struct{ *write }
+
+func (w limitedWrite) MostParts(threads int) int { return w.sink.parts(threads) }
+
+func (w *write) name(folder files.Folder, part int, extension string) string {
+	var name strings.Builder
+	for i, column := range w.columns {
+		value := url.QueryEscape(column.Spell(folder.Keys[i], folder.Values[i]))
+		name.WriteString(url.QueryEscape(column.Name) + "=" + value[:min(len(value), mostFolderBytes)] + "/")
+	}
+	uri, path := w.sink.newFile("data", fmt.Sprintf("%s%05d-%s%s", &name, part, uuid.New(), extension))
+	w.uris.Store(path, uri)
+	return path
+}
+
+func (w *write) describe(file *files.File, folder files.Folder, contents parquet.Contents) (*entry, error) {
+	uri, _ := w.uris.Load(file.Path)
+	described := spec.File{Path: uri.(string), Format: "PARQUET", Rows: contents.Rows(), Size: file.Size, Partition: avro.ArrayRecord{}}
+	for i, column := range w.columns {
+		described.Partition = append(described.Partition, column.Raw(folder.Keys[i]))
+	}
+	draft, leaves := w.sink.draft, int64(0)
+	spec.Walk(w.sink.target.schema.Fields, func(path []*spec.Field) {
+		field, names := path[len(path)-1], make([]string, len(path))
+		for i, step := range path {
+			if names[i] = step.Name; (step == field) != (step.Type.Name != spec.Struct) || step.Type.Name == spec.List || step.Type.Name == spec.Map {
+				return
+			}
+		}
+		mode := cmp.Or(draft.Properties["write.metadata.metrics.column."+strings.Join(names, ".")], draft.Properties["write.metadata.metrics.default"])
+		if leaves++; mode == "none" || mode == "" && leaves > draft.Number("write.metadata.metrics.max-inferred-column-defaults", defaultDescribed) {
+			return
+		}
+		t, _ := field.Type.Engine(false) // the table has been read
+		extent := contents.Extent(names, t)
+		if extent.Nulls >= 0 {
+			described.Values = append(described.Values, spec.Pair[int64]{ID: field.ID, Value: described.Rows})
+			described.Nulls = append(described.Nulls, spec.Pair[int64]{ID: field.ID, Value: extent.Nulls})
+		}
+		isText := func(value vector.Value) bool { return t.Kind != types.StringKind || utf8.ValidString(value.(string)) }
+		if extent.Min != nil && mode != "counts" && isText(extent.Min) && isText(extent.Max) {
+			described.Lower = append(described.Lower, spec.Pair[[]byte]{ID: field.ID, Value: spec.Encode(extent.Min)})
+			described.Upper = append(described.Upper, spec.Pair[[]byte]{ID: field.ID, Value: spec.Encode(extent.Max)})
+		}
+	})
+	return newEntry(&spec.Entry{Status: spec.Added, File: described}, draft.SpecID, w.columns)
+}
+
+func (w *write) NewWriter(part int) (source.Writer, error) {
+	inner, err := w.Write.NewWriter(part)
+	if len(w.columns) == 0 {
+		return inner, err
+	}
+	p := &partitioned{Writer: inner, write: w, account: w.account.Open("Partition values")}
+	for _, column := range w.columns {
+		p.keys, p.flat = append(p.keys, vector.New(p.account, column.To)), append(p.flat, vector.New(p.account, column.From))
+	}
+	return p, err
+}
+
+// partitioned adds each row's partition values to it.
+type partitioned struct {
+	source.Writer
+	write      *write
+	account    *memory.Account
+	keys, flat []*vector.Vector
+	extended   vector.Batch
+}
+
+func (p *partitioned) Write(b *vector.Batch) error {
+	p.extended.Columns, p.extended.Len = append(p.extended.Columns[:0], b.Columns...), b.Len
+	for i := range p.keys {
+		p.extended.Columns = append(p.extended.Columns, p.compute(i, b))
+	}
+	return p.Writer.Write(&p.extended)
+}
+
+func (p *partitioned) compute(i int, b *vector.Batch) *vector.Vector {
+	column, place, out := p.write.columns[i], p.write.places[i], p.keys[i]
+	if column.Transform == spec.Void {
+		out.SetConstant(nil, b.Len)
+		return out
+	}
+	in := b.Columns[place[0]]
+	if len(place) == 1 && column.Transform == spec.Identity {
+		return in
+	}
+	out.Reset(b.Len)
+	if len(place) == 1 && out.Layout == types.Int32Layout && in.Layout != types.ViewLayout && column.From.Kind != types.DecimalKind {
+		flat, apply, keys := in.Flatten(p.flat[i]), column.Transform.OnIntegers(column.From), out.Values[int32]()
+		for row := range keys {
+			if keys[row] = 0; flat.IsNull(row) {
+				out.SetNull(row)
+			} else {
+				keys[row] = int32(apply(flat.Integer(row)))
+			}
+		}
+		return out
+	}
+	for row := range b.Len {
+		value := in.Get(row)
+		for _, field := range place[1:] {
+			if value != nil {
+				value = value.([]vector.Value)[field]
+			}
+		}
+		out.Set(row, column.Apply(value))
+	}
+	return out
+}
+
+func (p *partitioned) Close() error {
+	defer p.account.Close()
+	return p.Writer.Close()
+}
