@@ -53,8 +53,10 @@ def running(folder: Path) -> Iterator[int]:
                 time.sleep(0.2)
             store = file_system(ports["s3.port"])
             store.create_dir(BUCKET)
-            with store.open_output_stream(f"{BUCKET}/first") as first:  # which waits for the bucket's volumes
-                first.write(bytes(1 << 20))
+            for name in "abcd":  # one of which waits some seconds for the bucket's volumes
+                with store.open_output_stream(f"{BUCKET}/{name}") as first:
+                    first.write(bytes(1 << 20))
+                time.sleep(0.3)
             yield ports["s3.port"]
         finally:
             server.kill()

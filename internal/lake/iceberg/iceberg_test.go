@@ -166,7 +166,7 @@ func TestOverwrites(t *testing.T) {
 	l.Rows("SET spark.sql.sources.partitionOverwriteMode = dynamic")
 	l.Rows("INSERT OVERWRITE t VALUES (6, '')")
 	l.want("SELECT id FROM t ORDER BY p", "4", "6", "5", "2")
-	l.want("SELECT operation FROM t.snapshots ORDER BY committed_at", "append", "overwrite", "overwrite")
+	l.want("SELECT operation FROM db.t.snapshots ORDER BY committed_at", "append", "overwrite", "overwrite")
 	l.refuses("INSERT INTO t VALUES (NULL, 'a')", "NOT NULL")
 	l.want("SELECT count(*) FROM `"+"iceberg`.`"+l.folder+"/db/t`", "4")
 	l.Rows("CREATE OR REPLACE TABLE t PARTITIONED BY (bucket(4, x)) AS SELECT id * 2 x FROM t")

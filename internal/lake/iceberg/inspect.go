@@ -147,6 +147,9 @@ func (t *Table) partitionColumn() computed.Column[*entry] {
 		for _, c := range t.version.Columns(partitioning) {
 			if c.Transform != spec.Void {
 				byID[c.ID] = types.Field{Name: c.Name, Type: c.To, Nullable: true}
+			} else if dropped, ok := byID[c.ID]; ok {
+				dropped.Name = c.Name
+				byID[c.ID] = dropped
 			}
 		}
 	}
