@@ -37,6 +37,9 @@ linters:
         session:
           files: ["**/internal/{insight,exec,sql,lake,eval,plan,function,text,column,conf,metrics,sqlerr}/**", "!$test"]
           deny: [{pkg: github.com/carbidesql/carbide/internal/session}]
+        cluster:
+          files: ["**/internal/{insight,exec,sql,lake,eval,plan,function,text,column,conf,metrics,sqlerr}/**", "!$test"]
+          deny: [{pkg: github.com/carbidesql/carbide/internal/cluster}]
         insight:
           files: ["**/internal/{exec,sql,lake,eval,plan,function,text,column,conf,metrics,sqlerr}/**", "!$test"]
           deny: [{pkg: github.com/carbidesql/carbide/internal/insight}]

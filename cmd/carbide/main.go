@@ -42,7 +42,7 @@ func main() {
 func newCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "carbide",
-		Short:         "Spark SQL over Parquet, Delta, CSV and JSON, without a JVM",
+		Short:         "Spark SQL over Parquet, Delta, Iceberg, CSV and JSON, without a JVM",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Version:       version(),
@@ -50,7 +50,7 @@ func newCommand() *cobra.Command {
 	options := &engineOptions{}
 	options.declare(root)
 	root.AddCommand(newSQLCommand(options), newServeCommand(options), newSubmitCommand(options), newCheckCommand(options),
-		newHistoryCommand(), newUICommand(options), newDemoCommand(options))
+		newHistoryCommand(), newUICommand(options), newDemoCommand(options), newWorkerCommand(options))
 	return root
 }
 

@@ -23,17 +23,13 @@ const (
 	smallestBytes = 1 << 20
 )
 
-// unsupportedFlags are known, so that they can be refused by name.
-var unsupportedFlags = []struct{ name, feature string }{
-	{"ray", "running on a Ray cluster is"}, {"shuffle-dir", "shuffling through shared storage is"},
-}
-
 // engineOptions are the flags that all commands share.
 type engineOptions struct {
-	tables, settings []string
-	memory, python   string
-	threads          int
-	cpuProfile       string
+	tables, settings   []string
+	memory, python     string
+	ray, shuffleFolder string
+	threads            int
+	cpuProfile         string
 }
 
 func (o *engineOptions) declare(root *cobra.Command) {
@@ -45,10 +41,8 @@ func (o *engineOptions) declare(root *cobra.Command) {
 	flags.StringVar(&o.python, "python", "", "the interpreter for Python functions and jobs, as a `PATH` (default $PYSPARK_PYTHON, or python3)")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
-	for _, flag := range unsupportedFlags {
-		flags.String(flag.name, "", "")
-		flags.Lookup(flag.name).Hidden = true
-	}
+	flags.StringVar(&o.ray, "ray", "", "run large queries on the Ray cluster at `ADDRESS`, or on this machine's with auto")
+	flags.StringVar(&o.shuffleFolder, "shuffle-dir", "", "the folder or object store `URI` through which the cluster's nodes exchange rows")
 }
 
 // withSession returns a command's body, which runs in a session set up by the flags.
@@ -65,10 +59,15 @@ func (o *engineOptions) withSession(body func(*cobra.Command, *session.Session) 
 			}
 			defer pprof.StopCPUProfile()
 		}
-		engine, budget, err := o.start(command)
+		engine, budget, err := o.start()
 		if err != nil {
 			return err
 		}
+		leave, err := o.joinCluster(engine)
+		if err != nil {
+			return err
+		}
+		defer leave()
 		stop, err := engine.Record(budget)
 		if err != nil {
 			return fmt.Errorf("set CARBIDE_HOME: %w", err)
@@ -82,12 +81,7 @@ func (o *engineOptions) withSession(body func(*cobra.Command, *session.Session) 
 	}
 }
 
-func (o *engineOptions) start(command *cobra.Command) (_ *session.Engine, budget int64, _ error) {
-	for _, flag := range unsupportedFlags {
-		if command.Flags().Changed(flag.name) {
-			return nil, 0, fmt.Errorf("--%s: %s not supported", flag.name, flag.feature)
-		}
-	}
+func (o *engineOptions) start() (_ *session.Engine, budget int64, _ error) {
 	if o.threads < 1 || o.threads > maxThreads {
 		return nil, 0, fmt.Errorf("--threads takes a number from 1 to %d, not %d", maxThreads, o.threads)
 	}

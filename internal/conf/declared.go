@@ -38,7 +38,7 @@ type Setting struct {
 
 // Declared returns the settings that Carbide knows, in the order of their keys.
 var Declared = sync.OnceValue(func() []Setting {
-	all := slices.Concat(effective(), forDelta(), monitoring(), tuning(), querySettings(), expressionSettings(), tableSettings(), fileSettings(), pythonSettings(), readByClients(), withoutEffect(), fixedAtDefault())
+	all := slices.Concat(effective(), forDelta(), monitoring(), tuning(), clusterSettings(), querySettings(), expressionSettings(), tableSettings(), fileSettings(), pythonSettings(), readByClients(), withoutEffect(), fixedAtDefault())
 	slices.SortFunc(all, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
 	return all
 })

@@ -36,7 +36,8 @@ type Settings struct {
 	// RecursionLevels and RecursionRows limit a recursive CTE, unless they are negative.
 	RecursionLevels, RecursionRows int64
 	Tables
-	Python Python
+	Python  Python
+	Cluster Cluster
 	Syntax
 	Resolution
 	Tuning
@@ -45,5 +46,5 @@ type Settings struct {
 
 // Default returns the settings of a new session in UTC.
 func Default() *Settings {
-	return &Settings{Python: Python{BatchRows: defaultPythonRows}, Tuning: defaultTuning, Tables: Tables{DefaultFormat: "parquet"}, ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, CorruptColumn: "_corrupt_record", FilterPushdown: true}
+	return &Settings{Python: Python{BatchRows: defaultPythonRows}, Tuning: defaultTuning, Cluster: defaultCluster, Tables: Tables{DefaultFormat: "parquet"}, ANSI: true, RecursionLevels: defaultRecursionLevels, RecursionRows: defaultRecursionRows, TimeZone: time.UTC, Now: time.Now(), BatchRows: 2048, CorruptColumn: "_corrupt_record", FilterPushdown: true}
 }

@@ -8,17 +8,25 @@ import (
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
+	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/eval"
-	"github.com/carbidesql/carbide/internal/exec/pipeline"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/physical"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
 
-// runtimeFilter returns a scan's filter, or nil if it has not been learnt.
-func (r *run) runtimeFilter(op *pipeline.Operator, use physical.RuntimeFilterUse) source.RuntimeFilter {
-	learnt := r.filters[use.ID]
+// RuntimeFilters returns those of a scan's filters that have been learnt.
+func RuntimeFilters(node *physical.Scan, known Filters, account *memory.Account, settings *conf.Settings) (filters []source.RuntimeFilter) {
+	for _, use := range node.RuntimeFilters {
+		if filter := runtimeFilter(use, known[use.ID], account, settings.TimeZone); filter != nil {
+			filters = append(filters, filter)
+		}
+	}
+	return filters
+}
+
+func runtimeFilter(use physical.RuntimeFilterUse, learnt func(*expr.Column) source.RuntimeFilter, account *memory.Account, zone *time.Location) source.RuntimeFilter {
 	if learnt == nil {
 		return nil
 	}
@@ -29,7 +37,7 @@ func (r *run) runtimeFilter(op *pipeline.Operator, use physical.RuntimeFilterUse
 	if inner == nil {
 		return nil
 	}
-	return &convertedFilter{use: use, inner: inner, account: op.Memory, zone: op.Settings.TimeZone}
+	return &convertedFilter{use: use, inner: inner, account: account, zone: zone}
 }
 
 // convertedFilter tests a column by what a cast or the like makes of it.

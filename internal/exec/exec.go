@@ -4,6 +4,7 @@ package exec
 import (
 	"context"
 	"errors"
+	"maps"
 	"runtime/debug"
 	"time"
 
@@ -35,7 +36,13 @@ type Resources struct {
 	Python  *python.Pool
 	// Rehearsing makes every table seem empty.
 	Rehearsing bool
+	// Filters and FirstPartition are what a task is told of the rest of its query.
+	Filters        Filters
+	FirstPartition int
 }
+
+// Filters holds those that have been learnt. Each gives the filter of a scan's column, or nil.
+type Filters map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter
 
 // Profile is what a run found out.
 type Profile struct {
@@ -46,6 +53,8 @@ type Profile struct {
 	// Queued is how long the query waited for memory.
 	Queued     time.Duration
 	PeakMemory int64
+	// Receipt is that of a write which has one.
+	Receipt any
 }
 
 func (p Profile) replace(planned, ran physical.Plan) {
@@ -62,12 +71,13 @@ func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resou
 	}
 	threads := max(min(resources.Threads, int(resources.Memory.Share()/threadMemory)), 1)
 	r := &run{
-		query:   &pipeline.Query{Context: ctx, Settings: settings, Threads: threads},
+		query:   &pipeline.Query{Context: ctx, Settings: settings, Threads: threads, FirstPartition: resources.FirstPartition},
 		account: account, python: resources.Python, rehearsing: resources.Rehearsing,
 		shared: map[*physical.Shared]*pipeline.Buffer{}, levels: map[logical.ResultID]*pipeline.Buffer{},
 		profile: Profile{Metrics: map[physical.Plan]*metrics.Set{}, Replaced: map[physical.Plan]physical.Plan{}, Queued: time.Since(asked)},
-		filters: map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter{},
+		filters: Filters{},
 	}
+	maps.Copy(r.filters, resources.Filters)
 	err = r.deliver(plan, emit)
 	r.live = append(r.live, r.keepers...)
 	r.release(0)
@@ -88,7 +98,7 @@ type run struct {
 	python     *python.Pool
 	profile    Profile
 	rehearsing bool
-	filters    map[physical.RuntimeFilterID]func(*expr.Column) source.RuntimeFilter
+	filters    Filters
 	// live are the operators that still hold memory, each before those below it.
 	live         []*pipeline.Operator
 	observations []*observation

@@ -39,7 +39,7 @@ func deal(op *pipeline.Operator, node *physical.Repartition, input pipeline.Stre
 	columns, dealers := expr.Types(node.Columns), make([]*pipeline.Dealer, op.Threads)
 	_, err := op.Drain(input, func(w *pipeline.Worker) (d *dealer, err error) {
 		dealers[w.Index] = op.NewDealer(w, columns, node.Count)
-		d = &dealer{Dealer: dealers[w.Index], worker: w, picker: pipeline.NewPicker(op.Memory, node.Input.Output(), node.Columns)}
+		d = &dealer{Dealer: dealers[w.Index], worker: w, first: op.FirstPartition, picker: pipeline.NewPicker(op.Memory, node.Input.Output(), node.Columns)}
 		if node.Partition != nil {
 			d.flat = vector.New(op.Memory, types.Int)
 			d.partitionOf, err = eval.NewProjection(op.Memory, node.Input.Output(), []expr.Expr{node.Partition})
@@ -78,6 +78,7 @@ type dealer struct {
 	picker      *pipeline.Picker
 	partitionOf *eval.Projection // nil for round robin
 	flat        *vector.Vector
+	first       int // the task's first partition
 	seen        int // rows of this morsel
 }
 
@@ -85,7 +86,7 @@ func (d *dealer) Push(b *vector.Batch) error {
 	if d.partitionOf == nil {
 		return d.Add(d.picker.All(b), func(targets []uint32) {
 			for i := range targets {
-				targets[i] = uint32((d.worker.Morsel + d.seen) % len(d.Partitions))
+				targets[i] = uint32((d.first + d.worker.Morsel + d.seen) % len(d.Partitions))
 				d.seen++
 			}
 		})

@@ -17,13 +17,9 @@ const batchesPerMorsel = 32
 
 func (r *run) scan(op *pipeline.Operator, node *physical.Scan) pipeline.Stream {
 	request := source.Request{Selection: node.Selection, Settings: op.Settings, Threads: op.Threads, Memory: op.Memory, Metrics: op.Metrics}
-	for _, use := range node.RuntimeFilters {
-		if filter := r.runtimeFilter(op, use); filter != nil {
-			request.RuntimeFilters = append(request.RuntimeFilters, filter)
-		}
-	}
+	request.RuntimeFilters = RuntimeFilters(node, r.filters, op.Memory, op.Settings)
 	var scan source.Scan
-	return op.Stream(pipeline.Source{
+	rows := op.Stream(pipeline.Source{
 		Start: func() (splits int, err error) {
 			if scan, err = node.Table.Scan(op.Context, request); err != nil {
 				return 0, err
@@ -43,6 +39,10 @@ func (r *run) scan(op *pipeline.Operator, node *physical.Scan) pipeline.Stream {
 			}, err
 		},
 	})
+	if table, ok := node.Table.(source.Partitioned); ok {
+		return rows.InPartitions(table.Partitions())
+	}
+	return rows
 }
 
 func values(op *pipeline.Operator, node *physical.Values) pipeline.Stream {

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/exec/pipeline"
 	"github.com/carbidesql/carbide/internal/plan/physical"
@@ -13,11 +12,7 @@ const partsPerThread = 4
 
 // write stores each stretch of morsels as one part, so the parts keep the rows' order.
 func (r *run) write(op *pipeline.Operator, node *physical.Write) error {
-	schema := make([]types.Field, len(node.Names))
-	for i, column := range node.Input.Output() {
-		schema[i] = types.Field{Name: node.Names[i], Type: column.Type(), Nullable: column.Nullable()}
-	}
-	write, err := node.Sink.Begin(op.Context, source.WriteRequest{Schema: schema, Settings: op.Settings, Memory: op.Memory, Metrics: op.Metrics})
+	write, err := node.Sink.Begin(op.Context, source.WriteRequest{Schema: node.Schema(), Settings: op.Settings, Memory: op.Memory, Metrics: op.Metrics, FirstPart: op.FirstPartition})
 	if err != nil || write == nil {
 		return err
 	}
@@ -38,6 +33,9 @@ func (r *run) write(op *pipeline.Operator, node *physical.Write) error {
 	})
 	if err == nil {
 		err = write.Commit()
+	}
+	if receipted, ok := write.(source.Receipted); ok && err == nil {
+		r.profile.Receipt = receipted.Receipt()
 	}
 	complete = err == nil
 	return err

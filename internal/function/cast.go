@@ -15,7 +15,7 @@ func BindCast(from, to types.Type, try bool, settings *conf.Settings) (*Scalar, 
 	}
 	c := caster{from, to, settings, try || settings.ANSI, try}
 	if bound := c.bind(); bound != nil {
-		bound.Interpreted = !settings.WholeStage
+		bound.Interpreted, bound.Recipe = !settings.WholeStage, Conversion{from, to, try, settings}
 		return bound, nil
 	}
 	legacy := caster{from: from, to: to, settings: settings}

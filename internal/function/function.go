@@ -77,6 +77,8 @@ type Request struct {
 	// Order describes the keys of WITHIN GROUP, which are the last of Args.
 	Order    []Ordering
 	Distinct bool
+	// Seed is for random values, unless the call gives one.
+	Seed int64
 }
 
 // Argument is what is known of an argument before any row is read.
@@ -121,6 +123,8 @@ type Scalar struct {
 	Interpreted bool
 	// Python is set for a user's Python function, which no kernel can run.
 	Python *PythonCall
+	// Recipe is nil for a call that only this process can make.
+	Recipe Recipe
 }
 
 // Call is one run of a kernel.
@@ -162,6 +166,8 @@ type Aggregate struct {
 	// OverDistinct, if set, gives the same result in less memory when it is
 	// fed each distinct input once.
 	OverDistinct *Aggregate
+	// Request is what it was bound to.
+	Request *Request
 	// seesNulls means that rows with a NULL argument are not skipped.
 	seesNulls      bool
 	NewAccumulator func(*memory.Account) Accumulator

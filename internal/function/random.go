@@ -5,7 +5,6 @@ import (
 	secure "crypto/rand"
 	"math"
 	"math/bits"
-	"math/rand/v2"
 	"sync/atomic"
 	"uuid"
 
@@ -28,7 +27,7 @@ func init() {
 func (r *Request) seedAt(i int, notConstant *sqlerr.Class) (int64, error) {
 	switch kind := r.kindOf(i); {
 	case i >= len(r.Args):
-		return rand.Int64(), nil
+		return r.Seed, nil
 	case !r.Args[i].Constant:
 		return 0, notConstant.New("The seed of `%s` must be a constant.", r.Name)
 	case kind != types.IntKind && kind != types.LongKind && kind != types.NullKind:

@@ -59,6 +59,7 @@ func BindAssignment(from types.Type, column types.Field, settings *conf.Settings
 		return bound, err
 	}
 	newKernel := bound.NewKernel
+	bound.Recipe = Assignment{from, column, settings}
 	bound.NewKernel = func(account *memory.Account) Kernel {
 		cast := newKernel(account)
 		return func(call *Call) error {
@@ -77,7 +78,7 @@ func BindAssignment(from types.Type, column types.Field, settings *conf.Settings
 // the type, so that plans tell calls apart.
 func BindLengths(declared types.Type, check bool) *Scalar {
 	t := declared.WithoutLengths()
-	bound := &Scalar{Bound: Bound{Name: "pad_chars", Args: []types.Type{t, types.String}, Result: t}, Strict: true, MayFail: check}
+	bound := &Scalar{Bound: Bound{Name: "pad_chars", Args: []types.Type{t, types.String}, Result: t}, Strict: true, MayFail: check, Recipe: Lengths{declared, check}}
 	if check {
 		bound.Name = "check_lengths"
 	}

@@ -35,6 +35,9 @@ const (
 	FilesWritten
 	BytesWritten
 	PythonRows // the rows, or groups, that a Python function was given
+	Tasks
+	RepeatedTasks // attempts after a loss, or beside a straggler
+	ShuffleBytes  // as they are in shared storage
 	counters
 )
 
@@ -98,6 +101,9 @@ var declared = [counters]struct {
 	FilesWritten:       {"numFilesWritten", Count},
 	PythonRows:         {"pythonNumRowsSent", Count},
 	BytesWritten:       {"numOutputBytes", Bytes},
+	Tasks:              {"numTasks", Count},
+	RepeatedTasks:      {"numRepeatedTasks", Count},
+	ShuffleBytes:       {"shuffleBytesWritten", Bytes},
 }
 
 func (c Counter) String() string { return declared[c].name }
@@ -128,6 +134,14 @@ func (s *Set) Worked(from, to time.Duration) {
 	} else if int64(to)-last > int64(100*time.Microsecond) { // workers share the line that this is in
 		s.last.Store(int64(to))
 	}
+}
+
+// Spanned says that another process worked for the operator between two times. One goroutine may call it.
+func (s *Set) Spanned(from, to time.Time) {
+	if first := int64(from.Sub(Epoch)); s.last.Load() == 0 || first < s.first.Load() {
+		s.first.Store(first)
+	}
+	s.last.Store(int64(to.Sub(Epoch)))
 }
 
 // Span returns when the operator first and last worked, if it did.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/carbidesql/carbide/internal/cluster"
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/exec"
@@ -26,7 +27,8 @@ type Engine struct {
 	global    guarded
 	storing   sync.Once
 	store     *cache.Store
-	// recorder and rehearsal may be nil.
+	// cluster, recorder and rehearsal may be nil.
+	cluster   *cluster.Cluster
 	recorder  *history.Recorder
 	rehearsal *Rehearsal
 }
@@ -96,6 +98,9 @@ func with[T any](entries map[string]*T, key string, value *T) map[string]*T {
 func NewEngine(budget *memory.Arbiter, threads int) *Engine {
 	return &Engine{resources: exec.Resources{Memory: budget, Threads: threads, Python: &python.Pool{}}, catalog: catalog.Files{}}
 }
+
+// Distribute has large queries run on a cluster. It must be called before any query runs.
+func (e *Engine) Distribute(on *cluster.Cluster) { e.cluster = on }
 
 // NewSession returns a session with default settings, in the default database.
 func (e *Engine) NewSession() *Session {

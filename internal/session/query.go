@@ -196,6 +196,9 @@ func (q *Query) plan(ctx context.Context, cache *cacheReader) (optimized logical
 func (q *Query) run(ctx context.Context, plan physical.Plan, emit func(*vector.Batch) error) (_ exec.Profile, err error) {
 	defer classifyCancellation(&err)
 	defer sqlerr.Recover(&err)
+	if q.engine.cluster != nil {
+		return q.engine.cluster.Run(ctx, plan, q.settings, q.engine.resources, emit)
+	}
 	return exec.Run(ctx, plan, q.settings, q.engine.resources, emit)
 }
 

@@ -63,8 +63,11 @@ func (e *Error) Error() string {
 	return b.String()
 }
 
-// Is reports whether the error belongs to the class target.
-func (e *Error) Is(target error) bool { return target == error(e.Class) }
+// Is reports whether the error belongs to the class target. One from another process has a copy of its class.
+func (e *Error) Is(target error) bool {
+	class, ok := target.(*Class)
+	return ok && *class == *e.Class
+}
 
 func (e *Error) Unwrap() error { return e.cause }
 

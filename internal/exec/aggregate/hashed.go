@@ -15,6 +15,9 @@ import (
 // Hashed drains the input in the partial phase, and returns the stream of the final one.
 func Hashed(phases Phases, node *physical.Aggregate, input pipeline.Stream) (pipeline.Stream, error) {
 	op := phases.Partial
+	if node.Half == physical.Merging {
+		return merged(phases, node, input)
+	}
 	groupings, feeds := arrange(op, node)
 	groups := groupings[0]
 	// When all feeds are DISTINCT, they bring every key themselves.
@@ -42,7 +45,41 @@ func Hashed(phases Phases, node *physical.Aggregate, input pipeline.Stream) (pip
 			weight += s.rows / int(op.Metrics.Get(metrics.OutputRows)+1)
 		}
 	}
-	return groups.finish(phases.Final, weight, false), nil
+	return groups.finish(phases.Final, weight, node.Half == physical.Saving), nil
+}
+
+// merged is Hashed for an input of keys and saved states.
+func merged(phases Phases, node *physical.Aggregate, input pipeline.Stream) (pipeline.Stream, error) {
+	op, functions := phases.Partial, make([]*function.Aggregate, len(node.Calls))
+	for i, call := range node.Calls {
+		functions[i] = call.Function
+	}
+	groups := newGrouping(op, newShape(keyTypes(node), functions))
+	_, err := op.Drain(input, func(w *pipeline.Worker) (pipeline.Push, error) {
+		flat, saved := vector.NewBatch(op.Memory, groups.saved), make([]*vector.Vector, len(groups.saved))
+		return func(in *vector.Batch) error {
+			for i, column := range in.Columns[len(node.Keys):] {
+				saved[i] = column.Flatten(flat.Columns[i])
+			}
+			p := groups.part(w.Index)
+			rows := p.groupsOf(&vector.Batch{Columns: in.Columns[:len(node.Keys)], Len: in.Len})
+			if len(node.Keys) == 0 {
+				rows = slices.Repeat(rows, in.Len)
+			}
+			if err := p.states.absorb(rows, saved); err != nil {
+				return err
+			}
+			return relieve(op, w.Index, groups)
+		}, nil
+	})
+	complete := groups
+	if err == nil {
+		complete, err = groups.complete(phases)
+	}
+	if err != nil {
+		return pipeline.Stream{}, err
+	}
+	return complete.finish(phases.Final, 1, false), nil
 }
 
 // arrange sorts the calls into feeds. It returns the grouping of the results
@@ -53,7 +90,7 @@ func arrange(op *pipeline.Operator, node *physical.Aggregate) ([]*grouping, []*f
 	for i, call := range node.Calls {
 		functions[i] = call.Function
 		distinct := call.Distinct && !call.Function.IgnoresDuplicates
-		if call.Function.OverDistinct != nil {
+		if call.Function.OverDistinct != nil && node.Half == physical.Whole {
 			functions[i], distinct = call.Function.OverDistinct, true
 		}
 		shared := slices.IndexFunc(feeds, func(f *feed) bool {

@@ -28,6 +28,9 @@ type router struct {
 	*logical.Change
 	source.Sink // of the new rows
 	feed        source.Sink
+	// columns are the query's, and delete takes the addresses of the rows that go.
+	columns []*expr.Column
+	delete  func([]int64)
 
 	counts [effects]atomic.Int64
 	mutex  sync.Mutex
@@ -36,7 +39,7 @@ type router struct {
 }
 
 func newRouter(c *logical.Change, feeds bool) *router {
-	r := &router{Change: c, Sink: c.Transaction.Rows(c.SourceRows == nil && c.Address == nil)}
+	r := &router{Change: c, Sink: c.Transaction.Rows(c.SourceRows == nil && c.Address == nil), columns: c.Query.Output(), delete: c.Transaction.Delete}
 	if feeds {
 		r.feed = c.Transaction.Feed()
 	}
@@ -55,15 +58,25 @@ func (r *router) report(summary *source.Summary) {
 	}
 }
 
-func (r *router) Begin(ctx context.Context, request source.WriteRequest) (_ source.Write, err error) {
-	w := &routing{router: r, request: request}
-	if w.rows, err = r.Sink.Begin(ctx, request); err == nil && r.feed != nil {
-		w.changes, err = r.feed.Begin(ctx, request)
-	}
+func (r *router) Begin(ctx context.Context, request source.WriteRequest) (source.Write, error) {
+	w, err := r.begin(ctx, request)
 	if _, limited := w.rows.(source.LimitedWrite); limited {
 		return limitedRouting{w}, err
 	}
 	return w, err
+}
+
+func (r *router) begin(ctx context.Context, request source.WriteRequest) (_ *routing, err error) {
+	w := &routing{router: r, request: request}
+	if w.rows, err = r.Sink.Begin(ctx, request); err == nil && r.feed != nil {
+		w.changes, err = r.feed.Begin(ctx, request)
+	}
+	return w, err
+}
+
+func (r *router) ambiguous() error {
+	return sqlerr.MergeMultipleMatches.New("Multiple source rows matched the same row of %s, so it is unclear which should change it. "+
+		"Keep one row for each key in the source, for instance with QUALIFY row_number() OVER (...) = 1.", r.Location())
 }
 
 type routing struct {
@@ -120,7 +133,7 @@ func (w *routing) NewWriter(part int) (_ source.Writer, err error) {
 	if w.Values == nil {
 		d.gathered = vector.NewBatch(account, expr.Types(w.Old))
 	}
-	for i, column := range w.Query.Output() {
+	for i, column := range w.columns {
 		d.places[column.ID] = i
 	}
 	if d.rows, err = w.rows.NewWriter(part); err == nil && w.changes != nil {
@@ -180,8 +193,7 @@ func (d *dealer) classify() error {
 			if d.Repeats == logical.RepeatsIgnored {
 				continue
 			}
-			return sqlerr.MergeMultipleMatches.New("Multiple source rows matched the same row of %s, so it is unclear which should change it. "+
-				"Keep one row for each key in the source, for instance with QUALIFY row_number() OVER (...) = 1.", d.Location())
+			return d.ambiguous()
 		}
 		if d.byEffect[effect] = append(d.byEffect[effect], row); effect.Stores() {
 			d.stored = append(d.stored, row)
@@ -190,7 +202,7 @@ func (d *dealer) classify() error {
 			d.addresses = append(d.addresses, addresses[row])
 		}
 	}
-	d.Transaction.Delete(d.addresses)
+	d.delete(d.addresses)
 	return nil
 }
 

@@ -34,7 +34,7 @@ type MorselSink interface {
 func (o *Operator) Drain[S Sink](input Stream, newSink func(*Worker) (S, error)) ([]S, error) {
 	var workers []*Worker
 	var sinks []S
-	first, firstPartition := 0, 0
+	first, firstPartition := 0, o.FirstPartition
 	err := input.each(func(p pipeline) error {
 		morsels, err := p.start()
 		if err != nil {

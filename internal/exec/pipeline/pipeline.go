@@ -26,6 +26,8 @@ type Query struct {
 	Context  context.Context
 	Settings *conf.Settings
 	Threads  int
+	// FirstPartition is the number of the first, which is 0 unless other processes have those before.
+	FirstPartition int
 }
 
 // Operator is the shared part of one plan node at run time.

@@ -51,7 +51,11 @@ func (o *Operator) Morsels(n int, open func(w *Worker, next Push) (Read, error))
 
 // Partitions is Morsels for partitions that the user asked for, which are never joined.
 func (o *Operator) Partitions(n int, open func(w *Worker, next Push) (Read, error)) Stream {
-	s := o.Morsels(n, open)
+	return o.Morsels(n, open).InPartitions(n)
+}
+
+// InPartitions says of a source's stream that its so many morsels are such partitions. Zero says that they are not.
+func (s Stream) InPartitions(n int) Stream {
 	s.pipelines[0].partitions = n
 	return s
 }

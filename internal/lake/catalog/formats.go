@@ -23,3 +23,13 @@ var readers = map[string]func(files.Options) (files.Format, error){
 // guessers replace readers when the user names no format, and so expects no
 // options to be needed either.
 var guessers = map[string]func(context.Context, []*files.File, files.Options) (files.Format, error){"csv": csv.Guess, "json": json.Guess}
+
+func init() {
+	files.Formats.Encoder = newEncoder
+	files.Formats.Reader = func(ctx context.Context, name string, options files.Options, guessFrom []*files.File) (files.Format, error) {
+		if guessers[name] != nil && len(guessFrom) > 0 {
+			return guessers[name](ctx, guessFrom, options)
+		}
+		return readers[name](options)
+	}
+}

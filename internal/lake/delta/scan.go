@@ -129,7 +129,9 @@ func (s *fileSet) Scan(ctx context.Context, request source.Request) (source.Scan
 		return counted, nil
 	}
 	subset := s.all
-	subset.Files = chosen
+	if subset.Files = chosen; request.Elsewhere {
+		return files.NewPortable(ctx, Format, s.schema, &subset)
+	}
 	request.Metrics.Add(metrics.FilesRead, int64(len(chosen)))
 	request.Metrics.Add(metrics.BytesOnDisk, subset.Size())
 	_, request.RuntimeFilters = s.divide(request.Selection, request.RuntimeFilters)

@@ -3,10 +3,8 @@ package delta
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
-	"uuid"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/conf"
@@ -53,8 +51,8 @@ func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (_ source
 	indexed := s.layout.indexed(s.clustering())
 	output := logged.Output[*deltalog.Add]{
 		Partitioner: files.Partitioner{WriteRequest: request, Keys: s.layout.partitions},
-		Stores:      s.base.Store, Location: s.base.Root, Codec: cmp.Or(codec, s.layout.Text(deltalog.Compression)),
-		MostBytes: s.mostBytes, Parts: s.parts, Name: s.name, Done: s.done,
+		Place:       logged.Place{Stores: s.base.Store, Folder: s.base.Root, Prefix: "part", Codec: cmp.Or(codec, s.layout.Text(deltalog.Compression)), MostBytes: s.mostBytes},
+		Parts:       s.parts, Created: s.note, Done: s.done,
 		Describe: func(file *files.File, folder files.Folder, contents parquet.Contents) (_ *deltalog.Add, err error) {
 			add := &deltalog.Add{Path: deltalog.URI(strings.TrimPrefix(file.Path, s.base.Root+"/")), Size: file.Size}
 			if !s.isFeed {
@@ -64,6 +62,9 @@ func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (_ source
 			return add, err
 		},
 	}
+	if s.isFeed {
+		output.Folder, output.Prefix = s.base.Root+"/"+feedFolder, "cdc"
+	}
 	if rows, ok := s.options.Get("maxRecordsPerFile"); ok {
 		if output.MostRows, err = strconv.Atoi(rows); err != nil {
 			return nil, sqlerr.DeltaIllegalOption.New("The option maxRecordsPerFile takes a whole number, not '%s'.", rows)
@@ -72,16 +73,10 @@ func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (_ source
 	return output.Begin(ctx)
 }
 
-func (s *sink) name(folder files.Folder, part int, extension string) string {
-	prefix := folder.Path + "part"
-	if s.isFeed {
-		prefix = feedFolder + "/" + folder.Path + "cdc"
-	}
-	path := fmt.Sprintf("%s/%s-%05d-%s-c000%s", s.base.Root, prefix, part, uuid.New(), extension)
+func (s *sink) note(path string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.created = append(s.created, path)
-	return path
 }
 
 func (s *sink) done(made []*deltalog.Add) {

@@ -74,10 +74,6 @@ func (f *Fetcher) Open(ctx context.Context, split int, file *File) (Handle, erro
 	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	// A process that has only some of the splits must not fetch those before its first.
-	if len(f.started) == 0 {
-		f.next = max(f.next, split)
-	}
 	limit := min(f.ahead, f.account.Allowance()/4)
 	for ; f.next < f.splits && len(f.started) < 2*objstore.Concurrency; f.next++ {
 		if !f.start(f.next, limit) {
@@ -100,9 +96,6 @@ func (f *Fetcher) Skip(split int) {
 		unwanted.release()
 	}
 }
-
-// Until confines reading ahead to the splits before one.
-func (f *Fetcher) Until(split int) { f.splits = split }
 
 // start reports false if a split has to wait for room. One that would never have any is read on demand.
 func (f *Fetcher) start(split int, limit int64) bool {

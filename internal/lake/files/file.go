@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -22,6 +23,8 @@ type File struct {
 	// Stores reach a file in an object store, which must still have the Tag unless that is empty.
 	Stores objstore.Stores
 	Tag    string
+	// From and To confine a scan to the row groups or lines that begin between them. A To of 0 is the end.
+	From, To int64
 	// Partition holds the values that its folders' names give. Files of one
 	// folder share the slice.
 	Partition []vector.Value
@@ -62,6 +65,9 @@ func Stored(stores objstore.Stores, object objstore.Object) *File {
 func StoresOf(settings *conf.Settings, options Options) objstore.Stores {
 	return objstore.Stores{}.With(settings.Outside).With(options.All())
 }
+
+// End returns where the part of the file that is to be scanned ends.
+func (f *File) End() int64 { return cmp.Or(f.To, f.Size) }
 
 // Remote reports whether the file is in an object store.
 func (f *File) Remote() bool { return objstore.IsRemote(f.Path) }

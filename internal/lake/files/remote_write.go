@@ -71,7 +71,7 @@ func (w *write) beginRemote() (bool, error) {
 
 // remoteName is final from the start, so it keeps the gaps between the parts' numbers.
 func (f *stagedFile) remoteName() string {
-	return fmt.Sprintf("%spart-%09d-%s-c%05d%s", f.folder, f.part, f.write.id, f.sequence, f.write.encoder.Extension())
+	return fmt.Sprintf("%spart-%010d-%s-c%05d%s", f.folder, f.write.request.FirstPart+f.part, f.write.id, f.sequence, f.write.encoder.Extension())
 }
 
 // publishRemote completes the staged uploads, and removes what they replace.
@@ -81,7 +81,7 @@ func (w *write) publishRemote() error {
 	}
 	var names, folders []string
 	for _, file := range w.files {
-		names, folders = append(names, file.remoteName()), append(folders, path.Dir(file.remoteName()))
+		names, folders = append(names, file.name), append(folders, path.Dir(file.name))
 	}
 	slices.Sort(folders)
 	if folders = slices.Compact(folders); w.keys != nil && w.Announce != nil {

@@ -83,23 +83,28 @@ func NewSink(format string, encoder Encoder, to Destination) (source.Sink, error
 func (s *sink) Format() string   { return s.format }
 func (s *sink) Location() string { return s.Path }
 
-func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.Write, error) {
-	var err error
+func (s *sink) newWrite(ctx context.Context, request source.WriteRequest) (_ *write, err error) {
 	if request.Settings, err = inZone(request.Settings, s.Options); err != nil {
 		return nil, err
 	}
 	w := &write{sink: s, ctx: ctx, request: request, id: uuid.New().String(), target: s.Path}
-	if err := w.divideColumns(); err != nil {
+	w.stores = StoresOf(request.Settings, s.Options)
+	w.uploading.SetLimit(mostUploading)
+	return w, w.divideColumns()
+}
+
+func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.Write, error) {
+	w, err := s.newWrite(ctx, request)
+	if err != nil {
 		return nil, err
 	}
 	if w.dynamic, err = s.Dynamic(request.Settings); err != nil {
 		return nil, err
 	}
-	if w.stores = StoresOf(request.Settings, s.Options); objstore.IsRemote(s.Path) {
+	if objstore.IsRemote(s.Path) {
 		if wanted, err := w.beginRemote(); !wanted {
 			return nil, err
 		}
-		w.uploading.SetLimit(mostUploading)
 		return w, nil
 	}
 	if resolved, err := filepath.EvalSymlinks(s.Path); err == nil {

@@ -242,7 +242,12 @@ func (t *table) Scan(ctx context.Context, request source.Request) (source.Scan, 
 	if len(subset.Files) == 0 {
 		return emptyScan{}, nil
 	}
-	request.Metrics.Add(metrics.FilesRead, int64(len(subset.Files)))
+	if request.Elsewhere {
+		return t.portable(ctx, subset)
+	}
+	for _, file := range subset.Files {
+		request.Metrics.Add(metrics.FilesRead, int64(vector.Bit(file.From == 0)))
+	}
 	request.Metrics.Add(metrics.BytesOnDisk, subset.Size())
 	request.PartitionFilters, request.RuntimeFilters = nil, onRows
 	scan, err := t.format.Scan(ctx, subset, request)
@@ -334,7 +339,7 @@ func (t *table) filterFolders(account *memory.Account, selection source.Selectio
 // Size returns the bytes of the files on disk.
 func (s *Subset) Size() (bytes int64) {
 	for _, file := range s.Files {
-		bytes += file.Size
+		bytes += file.End() - file.From
 	}
 	return bytes
 }

@@ -30,6 +30,7 @@ type write struct {
 	id              string
 	target, staging string
 	alive           *os.File // the lock that keeps staging from being swept
+	attempts        string   // the folder that tasks write in
 	dynamic         bool
 	// keys are the places of the partition columns, and storedSchema has the others.
 	keys         []int
@@ -163,6 +164,7 @@ type stagedFile struct {
 	write          *write
 	folder         string // below the table's
 	part, sequence int
+	name           string // in an object store
 
 	// out is a local file or else the upload.
 	out     io.Writer
@@ -178,7 +180,8 @@ func (f *stagedFile) path() string {
 
 func (f *stagedFile) create() (err error) {
 	if w := f.write; objstore.IsRemote(w.Path) {
-		f.upload, err = w.stores.Create(w.ctx, w.Path+"/"+f.remoteName())
+		f.name = f.remoteName()
+		f.upload, err = w.stores.Create(w.ctx, w.Path+"/"+f.name)
 		f.out = f.upload
 		return err
 	}

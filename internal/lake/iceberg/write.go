@@ -3,17 +3,12 @@ package iceberg
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
-	"uuid"
 
 	"github.com/twmb/avro"
 
-	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/lake/files"
@@ -27,8 +22,6 @@ import (
 
 const (
 	defaultFileBytes = 512 << 20
-	// mostFolderBytes keeps a long partition value from making a name that is too long. The value is in the manifest.
-	mostFolderBytes = 100
 	// defaultDescribed is how many columns have bounds, unless properties say otherwise.
 	defaultDescribed = 100
 )
@@ -38,17 +31,27 @@ func (t *Transaction) fileBytes() int64 {
 	return max(cmp.Or(int64(given), t.draft.Number("write.target-file-size-bytes", defaultFileBytes)), 1)
 }
 
-// newFile returns the URI and the path of a file of a kind, "data" or "metadata", that is removed unless the transaction commits.
-func (t *Transaction) newFile(kind, name string) (uri, path string) {
-	uri = strings.TrimSuffix(cmp.Or(t.draft.Properties["write."+kind+".path"], strings.TrimSuffix(t.draft.Location, "/")+"/"+kind), "/") + "/" + name
+// folderFor returns the URI and the path of where a kind of file goes: "data" or "metadata".
+func (t *Transaction) folderFor(kind string) (uri, path string) {
+	uri = strings.TrimSuffix(cmp.Or(t.draft.Properties["write."+kind+".path"], strings.TrimSuffix(t.draft.Location, "/")+"/"+kind), "/")
 	path, err := objstore.Resolve(uri)
 	if err != nil {
 		panic(err)
 	}
+	return uri, path
+}
+
+// newFile returns the URI and the path of a file that is removed unless the transaction commits.
+func (t *Transaction) newFile(kind, name string) (uri, path string) {
+	uri, path = t.folderFor(kind)
+	t.note(path + "/" + name)
+	return uri + "/" + name, path + "/" + name
+}
+
+func (t *Transaction) note(created string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.created = append(t.created, path)
-	return uri, path
+	t.created = append(t.created, created)
 }
 
 // Rows implements source.Transaction.
@@ -87,18 +90,25 @@ func (s *sink) Begin(ctx context.Context, request source.WriteRequest) (source.W
 		return nil, err
 	}
 	codec, _ := s.options.Get("compression-codec")
-	w := &write{sink: s, columns: s.draft.Columns(s.draft.Spec(s.draft.SpecID)), account: request.Memory}
+	w := &write{account: request.Memory, parts: s.parts, Partitioning: Partitioning{Columns: s.draft.Columns(s.draft.Spec(s.draft.SpecID))}}
+	_, folder := s.folderFor("data")
 	request.Schema = slices.Clone(s.target.all.Stored)
 	output := logged.Output[*entry]{
-		Stores: s.draft.Stores, Location: s.draft.Location, Codec: cmp.Or(codec, s.draft.Properties["write.parquet.compression-codec"]),
-		MostBytes: s.mostBytes, Parts: s.parts, Name: w.name, Describe: w.describe, Done: s.add,
+		Place: logged.Place{
+			Stores: s.draft.Stores, Folder: folder, Prefix: "part", Spelling: &w.Partitioning,
+			Codec: cmp.Or(codec, s.draft.Properties["write.parquet.compression-codec"]), MostBytes: s.mostBytes,
+		},
+		Created: s.note, Done: s.add,
+		Describe: func(file *files.File, folder files.Folder, contents parquet.Contents) (*entry, error) {
+			return s.describe(w.Columns, file, folder, contents)
+		},
 	}
-	for _, column := range w.columns {
+	for _, column := range w.Columns {
 		place := s.target.place(column.Source)
 		if column.Transform != spec.Void && (place == nil || column.To.Kind == types.NullKind) {
 			return nil, sqlerr.Unsupported.New("%s is partitioned by `%s`, %s, which cannot be computed.", s.draft.Location, column.Name, column.Transform)
 		}
-		w.places, output.Keys = append(w.places, place), append(output.Keys, len(request.Schema))
+		w.Places, output.Keys = append(w.Places, place), append(output.Keys, len(request.Schema))
 		request.Schema = append(request.Schema, types.Field{Name: column.Name, Type: column.To, Nullable: true})
 	}
 	output.WriteRequest, output.KeepsEmpty = request, true
@@ -139,39 +149,14 @@ func (t *Transaction) add(made []*entry) {
 	t.added = append(t.added, made...)
 }
 
-type write struct {
-	source.Write
-	sink    *sink
-	columns []spec.Column
-	places  [][]int
-	account *memory.Account
-	// uris are those of the new files, by their paths.
-	uris sync.Map
-}
-
-type limitedWrite struct{ *write }
-
-func (w limitedWrite) MostParts(threads int) int { return w.sink.parts(threads) }
-
-func (w *write) name(folder files.Folder, part int, extension string) string {
-	var name strings.Builder
-	for i, column := range w.columns {
-		value := url.QueryEscape(column.Spell(folder.Keys[i], folder.Values[i]))
-		name.WriteString(url.QueryEscape(column.Name) + "=" + value[:min(len(value), mostFolderBytes)] + "/")
-	}
-	uri, path := w.sink.newFile("data", fmt.Sprintf("%s%05d-%s%s", &name, part, uuid.New(), extension))
-	w.uris.Store(path, uri)
-	return path
-}
-
-func (w *write) describe(file *files.File, folder files.Folder, contents parquet.Contents) (*entry, error) {
-	uri, _ := w.uris.Load(file.Path)
-	described := spec.File{Path: uri.(string), Format: "PARQUET", Rows: contents.Rows(), Size: file.Size, Partition: avro.ArrayRecord{}}
-	for i, column := range w.columns {
+func (t *Transaction) describe(columns []spec.Column, file *files.File, folder files.Folder, contents parquet.Contents) (*entry, error) {
+	uri, path := t.folderFor("data")
+	described := spec.File{Path: uri + file.Path[len(path):], Format: "PARQUET", Rows: contents.Rows(), Size: file.Size, Partition: avro.ArrayRecord{}}
+	for i, column := range columns {
 		described.Partition = append(described.Partition, column.Raw(folder.Keys[i]))
 	}
-	draft, leaves := w.sink.draft, int64(0)
-	spec.Walk(w.sink.target.schema.Fields, func(path []*spec.Field) {
+	draft, leaves := t.draft, int64(0)
+	spec.Walk(t.target.schema.Fields, func(path []*spec.Field) {
 		field, names := path[len(path)-1], make([]string, len(path))
 		for i, step := range path {
 			if names[i] = step.Name; (step == field) != (step.Type.Name != spec.Struct) || step.Type.Name == spec.List || step.Type.Name == spec.Map {
@@ -182,85 +167,17 @@ func (w *write) describe(file *files.File, folder files.Folder, contents parquet
 		if leaves++; mode == "none" || mode == "" && leaves > draft.Number("write.metadata.metrics.max-inferred-column-defaults", defaultDescribed) {
 			return
 		}
-		t, _ := field.Type.Engine(false) // the table has been read
-		extent := contents.Extent(names, t)
+		of, _ := field.Type.Engine(false) // the table has been read
+		extent := contents.Extent(names, of)
 		if extent.Nulls >= 0 {
 			described.Values = append(described.Values, spec.Pair[int64]{ID: field.ID, Value: described.Rows})
 			described.Nulls = append(described.Nulls, spec.Pair[int64]{ID: field.ID, Value: extent.Nulls})
 		}
-		isText := func(value vector.Value) bool { return t.Kind != types.StringKind || utf8.ValidString(value.(string)) }
+		isText := func(value vector.Value) bool { return of.Kind != types.StringKind || utf8.ValidString(value.(string)) }
 		if extent.Min != nil && mode != "counts" && isText(extent.Min) && isText(extent.Max) {
 			described.Lower = append(described.Lower, spec.Pair[[]byte]{ID: field.ID, Value: spec.Encode(extent.Min)})
 			described.Upper = append(described.Upper, spec.Pair[[]byte]{ID: field.ID, Value: spec.Encode(extent.Max)})
 		}
 	})
-	return newEntry(&spec.Entry{Status: spec.Added, File: described}, draft.SpecID, w.columns)
-}
-
-func (w *write) NewWriter(part int) (source.Writer, error) {
-	inner, err := w.Write.NewWriter(part)
-	if len(w.columns) == 0 {
-		return inner, err
-	}
-	p := &partitioned{Writer: inner, write: w, account: w.account.Open("Partition values")}
-	for _, column := range w.columns {
-		p.keys, p.flat = append(p.keys, vector.New(p.account, column.To)), append(p.flat, vector.New(p.account, column.From))
-	}
-	return p, err
-}
-
-// partitioned adds each row's partition values to it.
-type partitioned struct {
-	source.Writer
-	write      *write
-	account    *memory.Account
-	keys, flat []*vector.Vector
-	extended   vector.Batch
-}
-
-func (p *partitioned) Write(b *vector.Batch) error {
-	p.extended.Columns, p.extended.Len = append(p.extended.Columns[:0], b.Columns...), b.Len
-	for i := range p.keys {
-		p.extended.Columns = append(p.extended.Columns, p.compute(i, b))
-	}
-	return p.Writer.Write(&p.extended)
-}
-
-func (p *partitioned) compute(i int, b *vector.Batch) *vector.Vector {
-	column, place, out := p.write.columns[i], p.write.places[i], p.keys[i]
-	if column.Transform == spec.Void {
-		out.SetConstant(nil, b.Len)
-		return out
-	}
-	in := b.Columns[place[0]]
-	if len(place) == 1 && column.Transform == spec.Identity {
-		return in
-	}
-	out.Reset(b.Len)
-	if len(place) == 1 && out.Layout == types.Int32Layout && in.Layout != types.ViewLayout && column.From.Kind != types.DecimalKind {
-		flat, apply, keys := in.Flatten(p.flat[i]), column.Transform.OnIntegers(column.From), out.Values[int32]()
-		for row := range keys {
-			if keys[row] = 0; flat.IsNull(row) {
-				out.SetNull(row)
-			} else {
-				keys[row] = int32(apply(flat.Integer(row)))
-			}
-		}
-		return out
-	}
-	for row := range b.Len {
-		value := in.Get(row)
-		for _, field := range place[1:] {
-			if value != nil {
-				value = value.([]vector.Value)[field]
-			}
-		}
-		out.Set(row, column.Apply(value))
-	}
-	return out
-}
-
-func (p *partitioned) Close() error {
-	defer p.account.Close()
-	return p.Writer.Close()
+	return newEntry(&spec.Entry{Status: spec.Added, File: described}, draft.SpecID, columns)
 }

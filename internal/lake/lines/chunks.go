@@ -91,13 +91,16 @@ func (f *Framing) Cut(all []*files.File, threads int) []Split {
 	var splits []Split
 	for _, file := range all {
 		if !f.splits(file) {
-			splits = append(splits, Whole(file))
+			if file.From == 0 {
+				splits = append(splits, Whole(file))
+			}
 			continue
 		}
-		pieces := (file.Size + size - 1) / size
+		length := file.End() - file.From
+		pieces := (length + size - 1) / size
 		for i := range pieces {
-			even := (file.Size + pieces - 1) / pieces
-			splits = append(splits, Split{file, i * even, min((i+1)*even, file.Size)})
+			even := (length + pieces - 1) / pieces
+			splits = append(splits, Split{file, file.From + i*even, min(file.From+(i+1)*even, file.End())})
 		}
 	}
 	return splits

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
+	"uuid"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,21 +27,32 @@ import (
 // mostFinishing bounds the files that wait for the store while the workers go on.
 const mostFinishing = 16
 
+// Place says where new files go, and what they are like.
+type Place struct {
+	Stores objstore.Stores
+	// Their names begin with Prefix, in the partitions' folders below Folder.
+	Folder, Prefix string
+	Codec          string
+	// MostRows, if positive, ends a file. MostBytes ends it at the next row group.
+	MostRows  int
+	MostBytes int64
+	// Spelling, if set, names the partitions' folders.
+	Spelling Speller
+}
+
+// Speller names a partition's folder, with a final slash.
+type Speller interface{ Spell(files.Folder) string }
+
 // Output puts rows into new Parquet files in their final places, where only a commit makes them count.
 type Output[Entry any] struct {
 	// Partitioner describes the rows. Its Keys, which may be none, are not stored.
 	files.Partitioner
-	Stores   objstore.Stores
-	Location string
-	Codec    string
-	// MostRows, if positive, ends a file. MostBytes ends it at the next row group.
-	MostRows  int
-	MostBytes int64
+	Place
 	// Parts, if set, limits the number of parts.
 	Parts func(threads int) int
 
-	// Name returns the path of a new file, which the caller must remove if it commits nothing.
-	Name func(folder files.Folder, part int, extension string) string
+	// Created is told of each new file, which the caller must remove if it commits nothing.
+	Created func(path string)
 	// Describe takes a file's statistics from the footer that it really has.
 	Describe func(*files.File, files.Folder, parquet.Contents) (Entry, error)
 	// Done takes the files, in the order of their rows.
@@ -112,7 +125,7 @@ func (w *write[Entry]) NewWriter(part int) (source.Writer, error) {
 
 func (w *write[Entry]) Commit() error {
 	if err := w.finishing.Wait(); err != nil {
-		return Failed(w.Location, err)
+		return Failed(w.Folder, err)
 	}
 	slices.SortStableFunc(w.made, func(a, b *madeFile[Entry]) int { return cmp.Compare(a.part, b.part) })
 	entries := make([]Entry, len(w.made))
@@ -148,10 +161,16 @@ type dataFile[Entry any] struct {
 }
 
 func (f *dataFile[Entry]) start() (err error) {
-	if f.upload, err = f.Stores.Create(f.ctx, f.Name(f.folder, f.part, f.encoder.Extension())); err != nil {
+	folder := f.folder.Path
+	if f.Spelling != nil {
+		folder = f.Spelling.Spell(f.folder)
+	}
+	path := fmt.Sprintf("%s/%s%s-%05d-%s-c000%s", f.Folder, folder, f.Prefix, f.part, uuid.New(), f.encoder.Extension())
+	f.Created(path)
+	if f.upload, err = f.Stores.Create(f.ctx, path); err != nil {
 		return err
 	}
-	f.memory, f.rows, f.size = f.Memory.Open("Writing "+f.Location), 0, 0
+	f.memory, f.rows, f.size = f.Memory.Open("Writing "+f.Folder), 0, 0
 	f.mutex.Lock()
 	f.open[f] = true
 	f.mutex.Unlock()
@@ -173,7 +192,7 @@ func (f *dataFile[Entry]) Write(b *vector.Batch) error {
 	for first := 0; first < b.Len; {
 		if f.upload == nil {
 			if err := f.start(); err != nil {
-				return Failed(f.Location, err)
+				return Failed(f.Folder, err)
 			}
 		}
 		rows := &f.stored
@@ -182,7 +201,7 @@ func (f *dataFile[Entry]) Write(b *vector.Batch) error {
 			rows.Slice(&f.stored, first, min(b.Len, first+f.MostRows-f.rows))
 		}
 		if err := f.encoded.Write(rows); err != nil {
-			return Failed(f.Location, err)
+			return Failed(f.Folder, err)
 		}
 		if first, f.rows = first+rows.Len, f.rows+rows.Len; f.rows == f.MostRows || f.size >= f.MostBytes {
 			if err := f.Close(); err != nil {
@@ -198,7 +217,7 @@ func (f *dataFile[Entry]) Close() error {
 		return nil
 	}
 	if err := f.encoded.Close(); err != nil {
-		return Failed(f.Location, err)
+		return Failed(f.Folder, err)
 	}
 	f.memory.Close()
 	made, upload := &madeFile[Entry]{part: f.part}, f.upload
@@ -216,12 +235,16 @@ func (f *dataFile[Entry]) Close() error {
 			return err
 		}
 		object.Modified = time.UnixMilli(object.Modified.UnixMilli()) // as a log has it, so that the footer stays known
-		file := files.Stored(f.Stores, object)
-		contents, err := parquet.Inspect(f.ctx, file)
-		if err == nil {
-			made.entry, err = f.Describe(file, f.folder, contents)
-		}
+		made.entry, err = f.describe(files.Stored(f.Stores, object), f.folder)
 		return err
 	})
 	return nil
+}
+
+func (w *write[Entry]) describe(file *files.File, folder files.Folder) (entry Entry, _ error) {
+	contents, err := parquet.Inspect(w.ctx, file)
+	if err != nil {
+		return entry, err
+	}
+	return w.Describe(file, folder, contents)
 }

@@ -115,3 +115,23 @@ func (u *remoteUpload) Abort() {
 	_ = u.retry(ctx, func(b bucket) error { return b.dropParts(ctx, u.key(u.path), u.id) }) // parts that stay never show
 	u.id = ""
 }
+
+// Parked is a staged upload to an object store, which another process can finish.
+type Parked struct {
+	Path, ID string
+	Size     int64
+	Receipts []*string
+}
+
+// Park describes an upload to an object store that has been staged.
+func Park(upload Upload) Parked {
+	u := upload.(*remoteUpload)
+	return Parked{u.path, u.id, u.size, u.receipts}
+}
+
+// Resume undoes Park.
+func (s Stores) Resume(ctx context.Context, p Parked) Upload {
+	u := &remoteUpload{Remote: s.Remote(p.Path), ctx: ctx, path: p.Path, id: p.ID, size: p.Size, receipts: p.Receipts}
+	u.parts, u.healthy = errgroup.WithContext(ctx)
+	return u
+}

@@ -115,11 +115,16 @@ func (s *scan) splitFile(ctx context.Context, subset *files.Subset, file *files.
 	for g := range meta.Groups {
 		group := &meta.Groups[g]
 		boundsOf := func(column *expr.Column) eval.Bounds { return bound.bounds(expr.IndexOf(s.Columns, column.ID), group) }
+		// Row groups are about one size, so their places stand for where they begin.
+		if at := file.Size * int64(2*g+1) / int64(2*len(meta.Groups)); at < file.From || at >= file.End() {
+			continue
+		}
 		if group.Rows > 0 && eval.MayMatch(s.Filters, boundsOf) {
 			splits = append(splits, split{bound, group, 0, int(group.Rows)})
+		} else {
+			s.Metrics.Add(metrics.RowGroupsSkipped, 1)
 		}
 	}
-	s.Metrics.Add(metrics.RowGroupsSkipped, int64(len(meta.Groups)-len(splits)))
 	return splits, nil
 }
 

@@ -1,25 +1,20 @@
 package expr
 
 import (
+	"math/rand/v2"
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/conf"
 	"github.com/carbidesql/carbide/internal/function"
-	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
 // NewCall binds a scalar function to args, casting them as it asks.
 func NewCall(settings *conf.Settings, name string, args ...Expr) (*Call, error) {
-	definition := function.Lookup(name)
-	if definition == nil || definition.BindScalar == nil {
-		return nil, sqlerr.Internal.New("There is no scalar function %s.", name)
-	}
-	bound, err := definition.BindScalar(NewRequest(settings, name, args))
+	bound, err := NewRequest(settings, name, args).Bind()
 	if err != nil {
 		return nil, err
 	}
-	bound.Interpreted = !settings.WholeStage
 	args, err = CastAll(settings, args, bound.Args)
 	return &Call{Function: bound, Args: args}, err
 }
@@ -33,11 +28,7 @@ func NewAggregate(settings *conf.Settings, name string, args ...Expr) (Aggregate
 // BindAggregate is NewAggregate for a request that may have an order, or be distinct.
 func BindAggregate(request *function.Request, args []Expr) (Aggregate, error) {
 	name, settings := request.Name, request.Settings
-	definition := function.Lookup(name)
-	if definition == nil || definition.BindAggregate == nil {
-		return Aggregate{}, sqlerr.Internal.New("There is no aggregate function %s.", name)
-	}
-	bound, err := definition.BindAggregate(request)
+	bound, err := request.BindAggregate()
 	if err != nil {
 		return Aggregate{}, err
 	}
@@ -47,7 +38,7 @@ func BindAggregate(request *function.Request, args []Expr) (Aggregate, error) {
 
 // NewRequest describes a call to the function that is to bind it.
 func NewRequest(settings *conf.Settings, name string, args []Expr) *function.Request {
-	request := &function.Request{Name: strings.ToLower(name), Settings: settings, Args: make([]function.Argument, len(args))}
+	request := &function.Request{Name: strings.ToLower(name), Settings: settings, Seed: rand.Int64(), Args: make([]function.Argument, len(args))}
 	for i, arg := range args {
 		request.Args[i] = function.Argument{Type: arg.Type(), Nullable: arg.Nullable()}
 		switch x := arg.(type) {

@@ -27,6 +27,9 @@ type ColumnID int64
 
 var lastColumnID atomic.Int64
 
+// LeaveIDs keeps a worker from making columns with the ids that its coordinator gives out.
+func LeaveIDs() { lastColumnID.Store(1 << 62) }
+
 // Column is a column of a plan's output, and an expression that reads it.
 // Compare columns by ID: copies can differ in name and in being nullable.
 type Column struct {

@@ -3,6 +3,7 @@
 package physical
 
 import (
+	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/source"
@@ -113,6 +114,16 @@ const (
 	Final                // the workers' groups are merged
 )
 
+// Half says which part of an aggregation runs here, if it is divided among processes.
+type Half uint8
+
+// The halves.
+const (
+	Whole   Half = iota
+	Saving       // gives the keys, and then the columns in which the calls save their states
+	Merging      // takes those
+)
+
 // Aggregate is one phase of an aggregation. The planner always builds
 // Final over Exchange over Partial, with the same keys and calls in both.
 // The columns are the keys, then the calls; below Final the calls are states.
@@ -123,6 +134,7 @@ type Aggregate struct {
 	// Sorted means that rows with equal keys arrive together, so no hash table
 	// is needed. No call is then Distinct.
 	Sorted bool
+	Half   Half
 	Keys   []expr.Named
 	Calls  []expr.Aggregate
 }
@@ -221,4 +233,13 @@ type Write struct {
 	Input Plan
 	Names []string
 	Sink  source.Sink
+}
+
+// Schema returns the columns under the names that they are written with.
+func (p *Write) Schema() []types.Field {
+	schema := make([]types.Field, len(p.Names))
+	for i, column := range p.Input.Output() {
+		schema[i] = types.Field{Name: p.Names[i], Type: column.Type(), Nullable: column.Nullable()}
+	}
+	return schema
 }

@@ -97,6 +97,14 @@ type Request struct {
 	// Memory lasts until the scan's last batch has been consumed.
 	Memory  *memory.Account
 	Metrics *metrics.Set
+	// Elsewhere asks for a description of the scan that other processes can share out, if the table has one.
+	Elsewhere bool
+}
+
+// Partitioned is a Table whose splits may be partitions that the user asked for.
+type Partitioned interface {
+	// Partitions returns their number, or 0.
+	Partitions() int
 }
 
 // RuntimeFilter is knowledge, gained while the query runs, that some values of
@@ -176,6 +184,8 @@ type WriteRequest struct {
 	Settings *conf.Settings
 	Memory   *memory.Account
 	Metrics  *metrics.Set
+	// FirstPart is added to the parts' numbers in names that must sort after those of other processes.
+	FirstPart int
 }
 
 // Write is a write in progress. It ends with Commit or Abort, after its writers.
@@ -193,6 +203,17 @@ type LimitedWrite interface {
 	Write
 	MostParts(threads int) int
 }
+
+// Delegator is a Write whose parts other processes can write.
+type Delegator interface {
+	// Delegate returns a sink that is plain data, and whose writes are Receipted, or else nil.
+	Delegate() Sink
+	// Adopt makes the files of some of those writes its own, in their order. Any others never show.
+	Adopt(receipts []any) error
+}
+
+// Receipted is a Write that, once committed, can tell another process what it has made.
+type Receipted interface{ Receipt() any }
 
 // Writer writes one part, for one worker.
 type Writer interface {
