@@ -33,8 +33,12 @@ func (o *engineOptions) joinCluster(engine *session.Engine) (leave func(), _ err
 	if err != nil {
 		return nil, fmt.Errorf("--ray: %w", err)
 	}
-	engine.Distribute(&cluster.Cluster{Executor: executor, Folder: folder})
-	return executor.Close, nil
+	joined := &cluster.Cluster{Executor: executor, Folder: folder}
+	engine.Distribute(joined)
+	return func() {
+		joined.Wait()
+		executor.Close()
+	}, nil
 }
 
 // newWorkerCommand is what the shim starts on each node.

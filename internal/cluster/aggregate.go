@@ -11,7 +11,7 @@ func (q *query) aggregate(final *physical.Aggregate) flow {
 	exchange := final.Input.(*physical.Exchange)
 	partial := exchange.Input.(*physical.Aggregate)
 	rows, keys := q.input(final, partial.Input), expr.Definitions(partial.Keys)
-	ordered := slices.ContainsFunc(partial.Calls, func(call expr.Aggregate) bool { return !call.Function.Commutative })
+	ordered := slices.ContainsFunc(partial.Calls, expr.Aggregate.SeesOrder)
 	if !rows.groupedBy(keys) && partial.Sorted && ordered {
 		rows = q.gather(rows, exchange) // each group's rows must come in their order
 	}

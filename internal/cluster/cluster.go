@@ -39,7 +39,13 @@ type Executor interface {
 type Cluster struct {
 	Executor
 	Folder string
+
+	// leaving counts the queries that have ended, and whose attempts are still being stopped.
+	leaving sync.WaitGroup
 }
+
+// Wait returns once the queries that have ended have left nothing behind.
+func (c *Cluster) Wait() { c.leaving.Wait() }
 
 // cleanupTime bounds the removal of a query's files.
 const cleanupTime = time.Minute
@@ -121,19 +127,16 @@ func (q *query) run(plan physical.Plan, emit func(*vector.Batch) error) (err err
 	return nil
 }
 
-// clean waits for attempts that are being stopped only where they could still leave files, and then not in the query's time.
+// clean removes a query's files once no attempt can add to them, which the query does not wait for.
 func (q *query) clean() {
-	remove := func() {
+	q.leaving.Go(func() {
+		q.attempts.Wait()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(q.ctx), cleanupTime)
 		defer cancel()
 		if err := files.RemoveAll(ctx, q.stores, q.folder); err != nil {
 			slog.Warn("cannot remove a query's shuffle files", "folder", q.folder, "error", err)
 		}
-	}
-	if objstore.IsRemote(q.folder) {
-		q.attempts.Wait()
-	}
-	remove()
+	})
 }
 
 // inputBytes estimates what a plan reads, from metadata.

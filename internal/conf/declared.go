@@ -175,7 +175,6 @@ func fixedAtDefault() []Setting {
 			"parquet.datetimeRebaseModeInRead",
 			"parquet.datetimeRebaseModeInWrite", "parquet.int96RebaseModeInRead", "parquet.int96RebaseModeInWrite",
 		},
-		"spark_catalog": {"defaultCatalog"},
 	}
 	var settings []Setting
 	for value, keys := range keysByDefault {

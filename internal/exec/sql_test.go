@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,5 +106,16 @@ func TestHavingWithoutAggregatesGivesOneRowAndReadsItsInput(t *testing.T) {
 	}
 	if _, err := answer(t.Context(), s, "SELECT 1 FROM range(5) WHERE 1 / id = 1 HAVING 1 < 2"); !errors.Is(err, sqlerr.DivideByZero) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAggregatesSeeTheOrderOfTheirInput(t *testing.T) {
+	for _, limit := range []string{"0", "65536"} {
+		s := sessiontest.New(t, "SET spark.carbide.operatorMemory = "+limit)
+		got := s.Rows(`SELECT count_if(f = 299000 + k AND l = k AND list = sequence(f, l, -1000)) FROM (
+			SELECT id % 1000 k, first(id) f, last(id) l, collect_list(id) list FROM (SELECT * FROM range(300000) ORDER BY id DESC) GROUP BY 1)`)
+		if !slices.Equal(got, []string{"1000"}) {
+			t.Errorf("with a limit of %s, %s of 1000 groups are in order", limit, got)
+		}
 	}
 }

@@ -183,6 +183,8 @@ func (r *resolver) find(ctx context.Context, name []string) *object {
 	}
 	if table := r.outsideTable(name); table != nil {
 		return cmp.Or(r.rehearsedAs(table.Database, table.Name), r.findOutside(ctx, table))
+	} else if namesFiles(name) && r.currentOutside() != nil {
+		return nil
 	}
 	database, own := r.split(name)
 	var view *object

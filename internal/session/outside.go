@@ -57,10 +57,13 @@ func (r *resolver) namespace(name []string) *outsider {
 	return &outsider{must(iceberg.OpenCatalog(name[0], r.settings)), name[0], name[1:]}
 }
 
+// namesFiles reports whether a name is like parquet.`/path`.
+func namesFiles(name []string) bool { return len(name) == 2 && strings.Contains(name[1], "/") }
+
 // outsideTable returns a table of another catalog, which need not exist, or nil if the name is not in one.
 func (r *resolver) outsideTable(name []string) *object {
 	last := len(name) - 1
-	if last == 1 && strings.Contains(name[1], "/") { // files, as in parquet.`/path`
+	if namesFiles(name) {
 		return nil
 	}
 	in := r.namespace(name[:last])

@@ -212,8 +212,8 @@ func (t *Table) deriveChanges(ctx context.Context, commit []deltalog.Action, ver
 			if err != nil {
 				return nil, err
 			}
-			note(add, source.ChangeDelete, &logged.Mask{roaring.AndNot(after, before), true})
-			note(add, source.ChangeInsert, &logged.Mask{roaring.AndNot(before, after), true})
+			note(add, source.ChangeDelete, &logged.Mask{Rows: roaring.AndNot(after, before), Only: true})
+			note(add, source.ChangeInsert, &logged.Mask{Rows: roaring.AndNot(before, after), Only: true})
 			continue
 		}
 		gone := &deltalog.Add{Path: remove.Path, PartitionValues: remove.PartitionValues, Size: remove.Size, DeletionVector: remove.DeletionVector}

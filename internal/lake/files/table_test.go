@@ -53,7 +53,7 @@ func TestListing(t *testing.T) {
 
 	laketest.Must(t, os.Symlink("..", filepath.Join(root, "sub", "up")))
 	for path, cause := range (texts{
-		root + "/none": "PATH_NOT_FOUND", root + "/none*": "PATH_NOT_FOUND", "s3://bucket/key": "file system `s3`",
+		root + "/none": "PATH_NOT_FOUND", root + "/none*": "PATH_NOT_FOUND", "hdfs://host/key": "file system `hdfs`",
 		t.TempDir(): "UNABLE_TO_INFER_SCHEMA", root: "link to a folder that holds it",
 	}) {
 		_, err := tryOpen(t, path, "", nil)

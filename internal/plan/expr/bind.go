@@ -95,3 +95,6 @@ func CastAll(settings *conf.Settings, exprs []Expr, to []types.Type) ([]Expr, er
 	}
 	return result, nil
 }
+
+// SeesOrder reports whether the order of the rows can change the result by more than rounding.
+func (a Aggregate) SeesOrder() bool { return !a.Function.Commutative }

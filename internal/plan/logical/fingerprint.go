@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
 	"github.com/carbidesql/carbide/internal/sqlerr"
@@ -88,6 +89,7 @@ func (w *printer) special(v reflect.Value) bool {
 
 func (w *printer) value(v reflect.Value) {
 	switch kind := v.Kind(); {
+	case v.Type() == reflect.TypeFor[function.Recipe]() || v.Type() == reflect.TypeFor[*function.Request](): // which repeat the call
 	case kind == reflect.Bool:
 		w.bytes = strconv.AppendBool(w.bytes, v.Bool())
 	case v.CanInt():

@@ -23,7 +23,13 @@ type Session struct {
 // New returns a session on four threads that has run the setup statements.
 func New(tb testing.TB, setup ...string) *Session {
 	tb.Helper()
-	s := &Session{session.NewEngine(memorytest.Arbiter(tb), 4).NewSession(), tb}
+	return On(tb, session.NewEngine(memorytest.Arbiter(tb), 4), setup...)
+}
+
+// On is New for an engine of the test's own.
+func On(tb testing.TB, engine *session.Engine, setup ...string) *Session {
+	tb.Helper()
+	s := &Session{engine.NewSession(), tb}
 	s.check(conf.TimeZoneKey, s.Conf.Configure(conf.TimeZoneKey, "UTC"))
 	home := tb.TempDir()
 	s.check(conf.CatalogKey, s.Conf.Configure(conf.CatalogKey, filepath.Join(home, "catalog")))

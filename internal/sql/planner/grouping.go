@@ -26,11 +26,28 @@ func (p *planner) aggregate(aggregate *logical.Aggregate) physical.Plan {
 			input = sortBy(input, expr.Ascending(keys), input.Output())
 		}
 	}
+	if !sorted && slices.ContainsFunc(aggregate.Calls, expr.Aggregate.SeesOrder) && isOrdered(input) {
+		// Programs rely on the order reaching first and collect_list, which it does on one thread.
+		input = &physical.Repartition{Node: physical.Node{Columns: input.Output(), Rows: input.EstimatedRows()}, Input: input, Method: logical.Coalesce, Count: 1}
+	}
 	node := p.node(aggregate, aggregate.Output())
 	partial := &physical.Aggregate{Node: node, Input: input, Phase: physical.Partial, Sorted: sorted, Keys: aggregate.Keys, Calls: aggregate.Calls}
 	final := *partial
 	final.Input, final.Phase = partitioned(partial, asExprs(expr.Defined(aggregate.Keys))), physical.Final
 	return &final
+}
+
+// isOrdered reports whether a plan's rows are in the order of an ORDER BY.
+func isOrdered(plan physical.Plan) bool {
+	switch x := plan.(type) {
+	case *physical.Sort:
+		return !x.Local
+	case *physical.TopN:
+		return true
+	case *physical.Filter, *physical.Limit, *physical.Project, *physical.Generate, *physical.Python:
+		return isOrdered(x.Inputs()[0])
+	}
+	return false
 }
 
 // groups reports whether rows in an order have equal keys side by side.
