@@ -69,6 +69,9 @@ var systemTables = map[string]struct {
 		column("bytes_read", types.Long, func(r systemRow) int64 { return r.stage.BytesRead }),
 		column("bytes_spilled", types.Long, func(r systemRow) int64 { return r.stage.Spilled }),
 		column("peak_memory", types.Long, func(r systemRow) int64 { return r.stage.Peak }),
+		column("tasks", types.Long, func(r systemRow) int64 { return r.stage.Tasks }),
+		column("bytes_shuffled", types.Long, func(r systemRow) int64 { return r.stage.Shuffled }),
+		column("skew", types.Double, func(r systemRow) float64 { return r.stage.Skew }),
 	}, func(run systemRow) (rows []systemRow) {
 		for _, run.stage = range run.details().Stages {
 			rows = append(rows, run)

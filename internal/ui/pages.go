@@ -89,6 +89,7 @@ func (s *Server) query(r *http.Request, runs []*history.Summary) (fields, error)
 		return nil, err
 	}
 	data := fields{"Title": "Query", "Run": run, "Timeline": newTimeline(run), "Graph": newGraph(run.Graph, run.Seconds)}
+	data["Distributed"] = slices.ContainsFunc(run.Stages, func(stage alerts.Stage) bool { return stage.Tasks > 0 })
 	for _, earlier := range slices.Backward(runs[:slices.Index(runs, run.Summary)]) {
 		if earlier.Job == run.Job && run.Job != "" {
 			data["Previous"] = earlier.ID

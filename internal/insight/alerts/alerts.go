@@ -42,6 +42,10 @@ type Stage struct {
 	BytesRead  int64 `json:"bytesRead,omitzero"`
 	TableBytes int64 `json:"tableBytes,omitzero"`
 	Filters    int   `json:"filters,omitzero"`
+	// These are of a cluster. Skew is the most times that a partition of the stage's shuffles exceeded their mean.
+	Tasks    int64   `json:"tasks,omitzero"`
+	Shuffled int64   `json:"shuffled,omitzero"`
+	Skew     float64 `json:"skew,omitzero"`
 }
 
 // Run is a query that succeeded.

@@ -22,7 +22,7 @@ type Cause struct {
 	Detail string `json:"detail"`
 }
 
-var causeOrder = []string{"spill", "pruning", "input", "columns", "join", "operator", "memory", "setting"}
+var causeOrder = []string{"spill", "pruning", "input", "skew", "shuffle", "columns", "join", "operator", "memory", "setting"}
 
 func (r *Run) stage(id string) (stage Stage) {
 	if at := slices.IndexFunc(r.Stages, func(s Stage) bool { return s.ID == id }); at >= 0 {
@@ -58,6 +58,12 @@ func changes(before, now *Run, id string) (causes []Cause) {
 		add("pruning", "pruning was lost, so it read %s rows (%s) instead of %s (%s)", count(is.RowsRead), size(is.BytesRead), count(was.RowsRead), size(was.BytesRead))
 	default:
 		add("input", "the input grew from %s rows (%s) to %s (%s)", count(was.RowsRead), size(was.BytesRead), count(is.RowsRead), size(is.BytesRead))
+	}
+	if was.Shuffled > 0 && grew(was.Shuffled, is.Shuffled) && !grew(was.RowsRead, is.RowsRead) {
+		add("shuffle", "its shuffle grew from %s to %s", size(was.Shuffled), size(is.Shuffled))
+	}
+	if is.Skew > 2*max(was.Skew, 1) {
+		add("skew", "one partition grew to %.0f times the mean", is.Skew)
 	}
 	if is.Columns > was.Columns {
 		add("columns", "columns were added, from %d to %d", was.Columns, is.Columns)

@@ -180,6 +180,10 @@ func (s *stager) charge(stage *alerts.Stage, plan physical.Plan) {
 	counted := s.Metrics[plan]
 	stage.Seconds += float64(counted.Get(metrics.Time)) * s.perSecond
 	stage.Spilled, stage.Peak = stage.Spilled+counted.Get(metrics.SpilledBytes), max(stage.Peak, counted.Get(metrics.PeakMemory))
+	stage.Tasks, stage.Shuffled = stage.Tasks+counted.Get(metrics.Tasks), stage.Shuffled+counted.Get(metrics.ShuffleBytes)
+	if moved := counted.Get(metrics.MovedBytes); moved > 0 && counted.Get(metrics.ShuffleBytes) > 0 {
+		stage.Skew = max(stage.Skew, float64(counted.Get(metrics.LargestPartition)*counted.Get(metrics.Partitions))/float64(moved))
+	}
 	stage.Columns = max(stage.Columns, len(plan.Output()))
 	if first, last, ran := counted.Span(); ran {
 		if start := first.Sub(s.Started).Seconds(); stage.End == 0 || start < stage.Start {
