@@ -1,5 +1,9 @@
 """Every format on a real S3 server, also when its requests fail."""
 
+import base64
+import os
+import shutil
+import subprocess
 import urllib.request
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import seaweed
+from pyarrow.fs import AzureFileSystem
 from pyspark.errors import AnalysisException, PySparkException
 
 
@@ -134,3 +139,32 @@ def test_credentials_are_never_shown(on_s3, path):
         spark.read.parquet(f"s3a://{seaweed.ACCESS_KEY}:{seaweed.SECRET_KEY}@lake/x").count()
     shown += [refused.value, embedded.value, spark.table("system.queries").collect()]
     assert not [text for text in map(str, shown) if seaweed.SECRET_KEY in text or seaweed.ACCESS_KEY in text]
+
+
+@pytest.fixture
+def azure(tmp_path):
+    """Gives the settings that reach Azurite, which has the container `lake`."""
+    if not shutil.which("azurite-blob"):
+        pytest.skip("Azurite is not installed")
+    (port,), key = seaweed.free_ports(1), base64.b64encode(b"the test account's key").decode()
+    command = ["azurite-blob", "--blobHost=127.0.0.1", f"--blobPort={port}", "--inMemoryPersistence", "--silent"]
+    command += ["--disableTelemetry", "--skipApiVersionCheck"]
+    environment = os.environ | {"AZURITE_ACCOUNTS": f"test:{key}"}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE) as server:
+        try:
+            assert any(b"successfully" in line for line in server.stdout)
+            host = {"blob_storage_authority": f"127.0.0.1:{port}", "dfs_storage_authority": f"127.0.0.1:{port}"}
+            AzureFileSystem("test", account_key=key, blob_storage_scheme="http", dfs_storage_scheme="http", **host).create_dir("lake")
+            yield {"fs.azure.account.key": key, "fs.azure.endpoint": f"http://127.0.0.1:{port}/test"}
+        finally:
+            server.kill()
+
+
+def test_azure(spark, azure):
+    for key, value in azure.items():
+        spark.conf.set(key, value)
+    for kind, count in {"parquet": 400_000, "delta": 100, "iceberg": 100}.items():
+        path = f"abfss://lake@test.dfs.core.windows.net/{kind}/a table"
+        rows(spark, 0, 9).write.format(kind).partitionBy("part").save(path)
+        rows(spark, 0, count).write.format(kind).partitionBy("part").mode("overwrite").save(path)
+        assert total(spark.read.format(kind).load(path)) == total(rows(spark, 0, count))

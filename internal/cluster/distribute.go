@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/carbidesql/carbide/internal/cluster/shuffle"
 	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/function"
 	"github.com/carbidesql/carbide/internal/plan/expr"
@@ -248,7 +249,7 @@ func (q *query) repartition(node *physical.Repartition) flow {
 		rows[0].most = min(node.Count, cmp.Or(rows[0].most, node.Count))
 		return rows
 	}
-	stored := q.storeDealt(q.apply(rows, node), node, node.Count, 0)
+	stored := q.storeIn(shuffle.Sink{Partitions: node.Count}, q.apply(rows, node), node, 0)
 	stored.exact = true
 	rows = q.readPartitions(stored)
 	if node.Method == logical.ByHash {

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/carbidesql/carbide/internal/cluster/shuffle"
+	"github.com/carbidesql/carbide/internal/column/vector"
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
-	"github.com/carbidesql/carbide/internal/plan/logical"
 	"github.com/carbidesql/carbide/internal/plan/physical"
 	"github.com/carbidesql/carbide/internal/plan/source"
 )
@@ -42,19 +42,20 @@ func (q *query) store(rows flow, owner physical.Plan, deal *dealing) *output {
 // storeFirst is store, but may stop once it has enough rows, unless that is 0.
 func (q *query) storeFirst(rows flow, owner physical.Plan, deal *dealing, enough int64) *output {
 	if deal == nil {
-		return q.storeDealt(rows, owner, 1, enough)
+		return q.storeIn(shuffle.Sink{Partitions: 1}, rows, owner, enough)
 	}
-	return q.storeDealt(rows.then(func(input physical.Plan) physical.Plan {
-		return &physical.Repartition{Node: nodeOf(input.Output()), Input: input, Method: logical.ByHash, Count: deal.count, Partition: deal.partition}
-	}), owner, deal.count, enough)
+	return q.storeIn(shuffle.Sink{Partitions: deal.count, Dealing: true}, rows.then(func(input physical.Plan) physical.Plan {
+		return project(input, append(expr.PassOn(input.Output()), named([]expr.Expr{deal.partition})...))
+	}), owner, enough)
 }
 
-// storeDealt is storeFirst for a flow that ends in so many partitions.
-func (q *query) storeDealt(rows flow, owner physical.Plan, partitions int, enough int64) *output {
-	stored := &output{columns: rows[0].plan.Output(), partitions: make([]int64, partitions), owner: owner}
-	sink := &shuffle.Sink{Stores: q.stores, Folder: q.folder, Partitions: partitions}
+// storeIn is storeFirst for a flow that is ready for a sink, which is yet to be told where its files go.
+func (q *query) storeIn(sink shuffle.Sink, rows flow, owner physical.Plan, enough int64) *output {
+	sink.Stores, sink.Folder = q.stores, q.folder
+	columns, partitions := rows[0].plan.Output(), sink.Partitions
+	stored := &output{columns: columns[:len(columns)-vector.Bit(sink.Dealing)], partitions: make([]int64, partitions), owner: owner}
 	s := q.newStage(rows.then(func(input physical.Plan) physical.Plan {
-		return &physical.Write{Input: input, Names: make([]string, len(stored.columns)), Sink: sink}
+		return &physical.Write{Input: input, Names: make([]string, len(columns)), Sink: &sink}
 	}), owner)
 	stored.files = make([]shuffle.File, len(s.tasks))
 	counted := q.metricsOf(owner)

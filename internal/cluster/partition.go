@@ -33,13 +33,19 @@ type hashing struct {
 
 func (h hashing) Bind() (*function.Scalar, error) {
 	return partitioner(h, "hash_partition", h.Keys, func(account *memory.Account) function.Kernel {
-		var hashes []uint64
+		var hashes, entries []uint64
 		return func(call *function.Call) error {
 			hashes = account.Reuse(hashes, call.Rows)
 			clear(hashes)
 			for _, key := range call.Args {
-				for row := range hashes {
-					hashes[row] = (hashes[row] ^ hashAt(key, row)) * oddMultiplier
+				if dictionary := key.Dictionary(); dictionary == nil || dictionary.Values.Len() > call.Rows {
+					foldColumn(hashes, key)
+				} else {
+					entries = account.Reuse(entries, dictionary.Values.Len())
+					for i := range entries {
+						entries[i] = hashAt(dictionary.Values, i)
+					}
+					fold(hashes, key.Codes(), func(code uint32) uint64 { return entries[code] })
 				}
 			}
 			// Hashing again keeps a task's keys from sharing the bits that its own tables go by.
@@ -53,6 +59,28 @@ func (h hashing) Bind() (*function.Scalar, error) {
 }
 
 const oddMultiplier = 0x9e3779b97f4a7c15
+
+func fold[T any](hashes []uint64, values []T, hash func(T) uint64) {
+	for row, value := range values[:len(hashes)] {
+		hashes[row] = (hashes[row] ^ hash(value)) * oddMultiplier
+	}
+}
+
+// foldColumn adds hashAt of each row, with loops of their own for the usual keys.
+func foldColumn(hashes []uint64, v *vector.Vector) {
+	switch plain := v.Form() == vector.Flat && v.Nulls() == nil; {
+	case plain && v.Layout == types.Int64Layout:
+		fold(hashes, v.Values[int64](), func(x int64) uint64 { return uint64(x) })
+	case plain && v.Layout == types.Int32Layout:
+		fold(hashes, v.Values[int32](), func(x int32) uint64 { return uint64(x) })
+	case plain && v.Layout == types.ViewLayout:
+		fold(hashes, v.Values[vector.View](), keys.HashView)
+	default:
+		for row := range hashes {
+			hashes[row] = (hashes[row] ^ hashAt(v, row)) * oddMultiplier
+		}
+	}
+}
 
 // hashAt is equal for values that group together.
 func hashAt(v *vector.Vector, row int) (hash uint64) {

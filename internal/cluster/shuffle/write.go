@@ -55,11 +55,13 @@ type Written struct {
 	Partitions []int64
 }
 
-// Sink is where a task's rows go. With more than one partition, each part of a write is the partition of its number.
+// Sink is where a task's rows go.
 type Sink struct {
 	Stores     objstore.Stores
 	Folder     string
 	Partitions int
+	// Dealing means that the last column says which partition a row is in. Otherwise its part's number does.
+	Dealing bool
 }
 
 // Format implements source.Sink.
@@ -83,7 +85,7 @@ type write struct {
 	out     *bufio.Writer
 	placed  []placed
 	written Written
-	idle    []*pages.Encoder
+	idle    []*writer
 }
 
 type placed struct {
@@ -117,27 +119,35 @@ func (w *write) open() (err error) {
 	return err
 }
 
-// NewWriter lends an encoder that has learnt its columns' codecs from earlier parts.
+// NewWriter lends one that has learnt its columns' codecs from earlier parts, and may hold some of their rows.
 func (w *write) NewWriter(part int) (source.Writer, error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if len(w.idle) == 0 {
-		return &writer{w, part, pages.NewEncoder(w.request.Memory)}, nil
+		return &writer{write: w, part: part, encoder: pages.NewEncoder(w.request.Memory)}, nil
 	}
-	encoder := w.idle[len(w.idle)-1]
-	w.idle = w.idle[:len(w.idle)-1]
-	return &writer{w, part, encoder}, nil
+	lent := w.idle[len(w.idle)-1]
+	w.idle, lent.part = w.idle[:len(w.idle)-1], part
+	return lent, nil
 }
 
 type writer struct {
 	*write
 	part    int
 	encoder *pages.Encoder
+	*hand
 }
 
 func (w *writer) Write(b *vector.Batch) error {
+	if w.Dealing {
+		return w.take(b)
+	}
+	return w.writePage(b, w.part)
+}
+
+func (w *writer) writePage(b *vector.Batch, part int) error {
 	page, plain := w.encoder.Encode(b)
-	e := entry{Size: uint32(len(page)), Checksum: crc32.Checksum(page, castagnoli()), Partition: uint32(min(w.part, w.Partitions-1))}
+	e := entry{Size: uint32(len(page)), Checksum: crc32.Checksum(page, castagnoli()), Partition: uint32(min(part, w.Partitions-1))}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.upload == nil {
@@ -150,7 +160,7 @@ func (w *writer) Write(b *vector.Batch) error {
 	}
 	bytes := int64(max(plain, b.Len))
 	e.Offset, w.written.Index = w.written.Index, w.written.Index+int64(len(page))
-	w.placed, w.written.Rows, w.written.Bytes = append(w.placed, placed{e, w.part}), w.written.Rows+int64(b.Len), w.written.Bytes+bytes
+	w.placed, w.written.Rows, w.written.Bytes = append(w.placed, placed{e, part}), w.written.Rows+int64(b.Len), w.written.Bytes+bytes
 	w.written.Partitions[e.Partition] += bytes
 	return nil
 }
@@ -158,11 +168,16 @@ func (w *writer) Write(b *vector.Batch) error {
 func (w *writer) Close() error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.idle = append(w.idle, w.encoder)
+	w.idle = append(w.idle, w)
 	return nil
 }
 
 func (w *write) Commit() error {
+	for _, idle := range w.idle {
+		if err := idle.deal(); err != nil {
+			return err
+		}
+	}
 	if w.upload == nil {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 //go:generate go run ./_gen -out kernels_amd64.s -stubs kernels_amd64.go -pkg decode
 
 var (
-	hasAVX2   = cpu.X86.HasAVX2
+	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
 	hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasPOPCNT
 )
 
@@ -54,8 +54,12 @@ func mark(dst []bool, codes []uint32, code uint32) {
 func selectCodes(selected, codes, passing []uint32) int {
 	whole := len(codes) &^ 15
 	switch {
-	case !hasAVX512 || whole == 0 || len(passing) > PassingWords:
+	case !hasAVX2 || whole == 0:
 		return selectPortable(selected, codes, passing, 0, 0)
+	case !hasAVX512 && len(passing) <= 256/32:
+		return selectPortable(selected, codes, passing, whole, select256AVX2(&selected[0], &codes[0], whole, &passing[0]))
+	case !hasAVX512 || len(passing) > PassingWords:
+		return selectPortable(selected, codes, passing, whole, selectAVX2(&selected[0], &codes[0], whole, &passing[0]))
 	case len(passing) <= PassingWords/4:
 		return selectPortable(selected, codes, passing, whole, select1024AVX512(&selected[0], &codes[0], whole, &passing[0]))
 	default:

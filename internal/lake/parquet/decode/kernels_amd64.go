@@ -21,3 +21,9 @@ func select1024AVX512(selected *uint32, codes *uint32, rows int, passing *uint32
 
 //go:noescape
 func select4096AVX512(selected *uint32, codes *uint32, rows int, passing *uint32) int
+
+//go:noescape
+func select256AVX2(selected *uint32, codes *uint32, rows int, passing *uint32) int
+
+//go:noescape
+func selectAVX2(selected *uint32, codes *uint32, rows int, passing *uint32) int

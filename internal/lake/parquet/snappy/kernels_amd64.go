@@ -11,6 +11,21 @@ package snappy
 func planWindows(src *byte, windows int, from *int32, to *uint16, literals int32, out uint32, room uint32, longest uint32) (moves int, consumed int, end uint16)
 
 //go:noescape
+func planNarrow(src *byte, windows int, from *int32, to *uint16, literals int32, out uint32, room uint32, longest uint32) (moves int, consumed int, end uint16)
+
+//go:noescape
+func move1x16(lanes *[4][3]uintptr, count int)
+
+//go:noescape
+func move2x16(lanes *[4][3]uintptr, count int)
+
+//go:noescape
+func move3x16(lanes *[4][3]uintptr, count int)
+
+//go:noescape
+func move4x16(lanes *[4][3]uintptr, count int)
+
+//go:noescape
 func move1x32(lanes *[4][3]uintptr, count int)
 
 //go:noescape

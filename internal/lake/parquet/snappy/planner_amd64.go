@@ -19,13 +19,24 @@ const (
 	lanes     = 4
 	// widest is the most bytes of a move, and so the most that one writes too many.
 	widest = 64
+	// narrowest is what moves start at. They widen while tags are too long for them.
+	narrowest = 16
 	// window is the bytes that assembly looks for tags in at once. It reads as many again.
 	window = 64
 	// shortest is the size of input below which setting up costs more than it saves.
 	shortest = 1024
 )
 
-var hasVBMI = cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+// planTags is the widest of the kernels that this processor has, or nil.
+var planTags = func() func(*byte, int, *int32, *uint16, int32, uint32, uint32, uint32) (int, int, uint16) {
+	switch has := &cpu.X86; {
+	case !has.HasAVX2 || !has.HasBMI1 || !has.HasPOPCNT:
+		return nil
+	case has.HasAVX512VBMI && has.HasAVX512BW && has.HasAVX512VL:
+		return planWindows
+	}
+	return planNarrow
+}()
 
 // planner turns tags into moves. Move i copies width bytes from from[i] to
 // to[i], both counted from the start of its block; what it copies too much is
@@ -50,7 +61,7 @@ type block struct {
 // decodeFast reports false for input that is corrupt, was not compressed in
 // independent blocks, or is mostly runs. The library then has the last word.
 func (d *Decoder) decodeFast(dst, src []byte) bool {
-	if !hasVBMI || len(src) < shortest || len(dst) == 0 {
+	if planTags == nil || len(src) < shortest || len(dst) == 0 {
 		return false
 	}
 	if apart := distance(dst, src); max(apart, -apart)+len(src)+len(dst) > math.MaxInt32 {
@@ -58,7 +69,7 @@ func (d *Decoder) decodeFast(dst, src []byte) bool {
 	}
 	most := min(len(dst), lanes*blockSize) + window
 	d.from, d.to = d.account.Reuse(d.from, most), d.account.Reuse(d.to, most)
-	p := planner{src: src, from: d.from, to: d.to, width: widest / 2}
+	p := planner{src: src, from: d.from, to: d.to, width: narrowest}
 	for len(dst) > 0 {
 		var blocks [lanes]block
 		count := 0
@@ -80,7 +91,7 @@ func distance(from, to []byte) int { return int(memory.AddressOf(&to[0]) - memor
 func (p *planner) plan(out []byte) bool {
 	for filled := 0; filled < len(out); {
 		if windows := len(p.src)/window - 1; windows > 0 {
-			moves, consumed, end := planWindows(&p.src[0], windows, &p.from[p.moves], &p.to[p.moves],
+			moves, consumed, end := planTags(&p.src[0], windows, &p.from[p.moves], &p.to[p.moves],
 				int32(distance(out, p.src)), uint32(filled), uint32(min(len(out)-filled, math.MaxUint16)), uint32(p.width))
 			p.src, p.moves, p.planned = p.src[consumed:], p.moves+moves, p.planned+moves
 			if filled += int(end - uint16(filled)); filled == len(out) {
@@ -126,7 +137,7 @@ func (p *planner) planTag(out []byte, filled int) int {
 	}
 	if length > p.width && length <= widest {
 		if p.tooLong++; p.tooLong > 4+p.planned/128 {
-			p.width = widest
+			p.width, p.tooLong = 2*p.width, 0
 		}
 	}
 	from := filled - offset
@@ -179,10 +190,11 @@ func (p *planner) move(blocks []*block, count int) {
 		}
 		b.first += count
 	}
-	movers[p.width/widest][len(blocks)-1](&state, count)
+	movers[p.width/(2*narrowest)][len(blocks)-1](&state, count)
 }
 
-var movers = [2][lanes]func(*[lanes][3]uintptr, int){
+var movers = [3][lanes]func(*[lanes][3]uintptr, int){
+	{move1x16, move2x16, move3x16, move4x16},
 	{move1x32, move2x32, move3x32, move4x32},
 	{move1x64, move2x64, move3x64, move4x64},
 }

@@ -2,8 +2,8 @@
 //
 // A plain decoder is slow for two reasons: it cannot find a tag before it has
 // read the last, and a copy often waits for the bytes that the last one wrote.
-// With AVX-512 this one works in two passes instead. The first finds all the
-// tags in 64 bytes at once and turns each into a move of fixed size, checking
+// With AVX2 or AVX-512 this one works in two passes instead. The first finds all the
+// tags in a vector at once and turns each into a move of fixed size, checking
 // its offset. The second makes the moves of four independent blocks in turn,
 // without a branch. All other input and machines go to the library.
 package snappy

@@ -25,6 +25,18 @@ func main() {
 	mark()
 	selectCodes(1)
 	selectCodes(4)
+	places := GLOBL("places", RODATA|NOPTR)
+	for set := range 256 {
+		var packed uint64
+		for bit := 7; bit >= 0; bit-- {
+			if set>>bit&1 != 0 {
+				packed = packed<<8 | uint64(bit)
+			}
+		}
+		DATA(8*set, U64(packed))
+	}
+	selectNarrow("select256AVX2", places, false)
+	selectNarrow("selectAVX2", places, true)
 	Generate()
 }
 
@@ -202,6 +214,40 @@ func selectCodes(pairs int) {
 		POPCNTL(found.As32(), found.As32())
 		ADDQ(found, count)
 		VPADDD(step, numbers, numbers)
+	})
+	Store(count, ReturnIndex(0))
+	RET()
+}
+
+// selectNarrow keeps the bits of 256 codes in a vector, or gathers them. Places has those of each byte's bits.
+func selectNarrow(name string, places Mem, gathers bool) {
+	declare(name, "(selected, codes *uint32, rows int, passing *uint32) int")
+	selected, codes, passing, count, table := wide("selected"), wide("codes"), wide("passing"), GP64(), GP64()
+	XORQ(count, count)
+	LEAQ(places, table)
+	bits, first, step, low := YMM(), eight(constant(0)), eight(constant(8)), eight(constant(31))
+	VMOVDQU(Mem{Base: passing}, bits)
+	eachRows(wide("rows"), 8, func(row Register) {
+		code, index, word, found := YMM(), YMM(), YMM(), GP64()
+		VMOVDQU(Mem{Base: codes, Index: row, Scale: 4}, code)
+		if VPSRLD(U8(5), code, index); gathers {
+			every := YMM()
+			VPCMPEQD(code, code, every)
+			VMOVDQA(code, word) // so as not to wait for the last gather
+			VPGATHERDD(every, Mem{Base: passing, Index: index, Scale: 4}, word)
+			VPOR(index, every, every) // so that the three have registers of their own
+		} else {
+			VPERMD(bits, index, word)
+		}
+		VPANDN(low, code, code)
+		VPSLLVD(code, word, word)
+		VMOVMSKPS(word, found.As32())
+		VPMOVZXBD(Mem{Base: table, Index: found, Scale: 8}, word)
+		VPADDD(first, word, word)
+		VMOVDQU(word, Mem{Base: selected, Index: count, Scale: 4})
+		POPCNTL(found.As32(), found.As32())
+		ADDQ(found, count)
+		VPADDD(step, first, first)
 	})
 	Store(count, ReturnIndex(0))
 	RET()

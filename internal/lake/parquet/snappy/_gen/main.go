@@ -12,7 +12,8 @@ import (
 func main() {
 	ConstraintExpr("amd64,!purego")
 	planWindows()
-	for _, width := range []int{32, 64} {
+	planNarrow()
+	for _, width := range []int{16, 32, 64} {
 		for lanes := 1; lanes <= 4; lanes++ {
 			move(lanes, width)
 		}
@@ -54,6 +55,8 @@ func words(value uint16) VecVirtual {
 
 func bytes(value uint16) VecVirtual { return words(value * 0x0101) }
 
+const planSignature = "func(src *byte, windows int, from *int32, to *uint16, literals int32, out, room, longest uint32) (moves, consumed int, end uint16)"
+
 func planWindows() {
 	identityTable := table("identity", func(i int) byte { return byte(i) })
 	lastWordTable := table("lastWordOfQuad", func(i int) byte { return byte(i&8 | 6 | i&1) })
@@ -65,7 +68,7 @@ func planWindows() {
 		return bits
 	})
 
-	TEXT("planWindows", NOSPLIT, "func(src *byte, windows int, from *int32, to *uint16, literals int32, out, room, longest uint32) (moves, consumed int, end uint16)")
+	TEXT("planWindows", NOSPLIT, planSignature)
 	Pragma("noescape")
 	Doc("planWindows plans the tags that begin in so many windows of 64 bytes, until one",
 		"needs more than a single move. Literals is where src lies, seen from the block.")
@@ -205,14 +208,15 @@ func move(lanes, width int) {
 	NEGQ(count)
 	Label("moves")
 	for i := range lanes {
-		at, v := GP64(), YMM()
-		if width == 64 {
-			v = ZMM()
-		}
+		at, pieces := GP64(), map[int][]VecVirtual{16: {XMM()}, 32: {YMM()}, 64: {YMM(), YMM()}}[width]
 		MOVLQSX(Mem{Base: from[i], Index: count, Scale: 4}, at)
-		VMOVDQU64(Mem{Base: block[i], Index: at, Scale: 1}, v)
+		for n, v := range pieces {
+			VMOVDQU(Mem{Base: block[i], Index: at, Scale: 1, Disp: 32 * n}, v)
+		}
 		MOVWQZX(Mem{Base: to[i], Index: count, Scale: 2}, at)
-		VMOVDQU64(v, Mem{Base: block[i], Index: at, Scale: 1})
+		for n, v := range pieces {
+			VMOVDQU(v, Mem{Base: block[i], Index: at, Scale: 1, Disp: 32 * n})
+		}
 	}
 	INCQ(count)
 	JNZ(LabelRef("moves"))
