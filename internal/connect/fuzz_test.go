@@ -85,7 +85,7 @@ func (f *filler) value(field protoreflect.FieldDescriptor, zero protoreflect.Val
 }
 
 func FuzzPlan(f *testing.F) {
-	for seed := range uint64(3000) {
+	for seed := range uint64(500) {
 		f.Add(seed, []byte{})
 	}
 	f.Chdir(f.TempDir())

@@ -30,7 +30,8 @@ type caller struct {
 
 func newCaller(tb testing.TB) *caller {
 	listener, template, served := bufconn.Listen(1<<20), sessiontest.New(tb).Session, make(chan error)
-	go func() { served <- Serve(tb.Context(), listener, template, Access{}) }()
+	ctx := tb.Context()
+	go func() { served <- Serve(ctx, listener, template, Access{}) }()
 	connection, err := grpc.NewClient("passthrough:///memory", grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxRequestBytes)))

@@ -45,7 +45,7 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *standIn) serve(w http.ResponseWriter, r *http.Request) {
-	key, query := strings.TrimPrefix(r.URL.Path, "/b/"), r.URL.Query()
+	key, query := strings.TrimPrefix(r.URL.Path, "/lake/"), r.URL.Query()
 	body, _ := io.ReadAll(r.Body)
 	contents, exists := s.objects[key]
 	w.Header().Set("ETag", `"tag"`)
@@ -109,7 +109,7 @@ func TestEveryRequest(t *testing.T) {
 				}
 			}
 		}
-		ctx, folder, large := t.Context(), scheme+"://b/t", bytes.Repeat([]byte("0123456789"), 1<<20)
+		ctx, folder, large := t.Context(), scheme+"://lake/t", bytes.Repeat([]byte("0123456789"), 1<<20)
 		upload, err := stores.Create(ctx, folder+"/large")
 		for piece := range slices.Chunk(large, 1<<20) {
 			_, failure := upload.Write(piece)
@@ -155,14 +155,14 @@ func TestACommitKnowsWhetherItWon(t *testing.T) {
 		s, stores := start(t)
 		met := false
 		s.meddle = func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
-			if met || r.URL.Path != "/b/t/1" {
+			if met || r.URL.Path != "/lake/t/1" {
 				serve(w, r)
 				return
 			}
 			met = true
 			c.first(s, w)
 		}
-		if err := stores.PutIfAbsent(t.Context(), "s3://b/t/1", []byte("mine")); !errors.Is(err, c.want) || (err == nil) != (string(s.objects["t/1"]) == "mine") {
+		if err := stores.PutIfAbsent(t.Context(), "s3://lake/t/1", []byte("mine")); !errors.Is(err, c.want) || (err == nil) != (string(s.objects["t/1"]) == "mine") {
 			t.Errorf("when %s, got %v and the object %q", name, err, s.objects["t/1"])
 		}
 	}
@@ -171,7 +171,7 @@ func TestACommitKnowsWhetherItWon(t *testing.T) {
 func TestAStoreThatIgnoresConditionsGetsNoCommit(t *testing.T) {
 	s, stores := start(t)
 	s.isConditional = func(http.Header) bool { return false }
-	if err := stores.PutIfAbsent(t.Context(), "s3://b/t/1", nil); err == nil || !strings.Contains(err.Error(), "ignores conditional writes") || len(s.objects) > 0 {
+	if err := stores.PutIfAbsent(t.Context(), "s3://lake/t/1", nil); err == nil || !strings.Contains(err.Error(), "ignores conditional writes") || len(s.objects) > 0 {
 		t.Errorf("got %v, and the objects %v", err, s.objects)
 	}
 }

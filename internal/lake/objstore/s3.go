@@ -22,6 +22,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	signing "github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/encrypt"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
 )
 
 // s3Bucket speaks S3's protocol, as Google Cloud Storage does too.
@@ -71,7 +72,9 @@ func openS3(_, name string, given settings) (bucket, error) {
 }
 
 func newS3Bucket(name, endpoint string, secure bool, options *minio.Options) (*s3Bucket, error) {
-	if !strings.Contains(endpoint, "://") {
+	if err := s3utils.CheckValidBucketName(name); err != nil {
+		return nil, err
+	} else if !strings.Contains(endpoint, "://") {
 		endpoint = map[bool]string{true: "https://", false: "http://"}[secure] + endpoint
 	}
 	address, err := url.Parse(endpoint)
