@@ -21,7 +21,7 @@ JOBS = {
     "DISTINCT": "SELECT count(*) FROM (SELECT DISTINCT s, x FROM parquet.`{t}/parquet`)",
     "A window": "SELECT max(r) FROM (SELECT sum(x) OVER (PARTITION BY k ORDER BY id) r FROM parquet.`{t}/parquet`)",
     "A write": "INSERT OVERWRITE DIRECTORY '{t}/out' USING parquet SELECT * FROM parquet.`{t}/parquet`",
-    "A Delta MERGE": "MERGE INTO delta.`{t}/delta` a USING range(99) b ON a.id = b.id WHEN MATCHED THEN UPDATE SET x = 1",
+    "A Delta MERGE": "MERGE INTO delta.`{t}/delta` a USING range(9) b ON a.id = b.id WHEN MATCHED THEN UPDATE SET x=1",
     "All rows": "SELECT * FROM parquet.`{t}/parquet`",
 }
 

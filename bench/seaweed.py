@@ -22,7 +22,11 @@ def settings(endpoint: str) -> dict[str, str]:
 def file_system(port: int) -> S3FileSystem:
     endpoint = f"http://127.0.0.1:{port}"
     return S3FileSystem(
-        access_key=ACCESS_KEY, secret_key=SECRET_KEY, endpoint_override=endpoint, region="us-east-1", allow_bucket_creation=True
+        access_key=ACCESS_KEY,
+        secret_key=SECRET_KEY,
+        endpoint_override=endpoint,
+        region="us-east-1",
+        allow_bucket_creation=True,
     )
 
 
@@ -39,7 +43,13 @@ def running(folder: Path) -> Iterator[int]:
     names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     command = ["weed", "server", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]
-    command += ["-s3", f"-s3.config={folder}/s3.json", "-s3.port.iceberg=0", "-volume.max=64", "-master.volumeSizeLimitMB=1024"]
+    command += [
+        "-s3",
+        f"-s3.config={folder}/s3.json",
+        "-s3.port.iceberg=0",
+        "-volume.max=64",
+        "-master.volumeSizeLimitMB=1024",
+    ]
     command += [f"-{name}={port}" for name, port in ports.items()]
     with (folder / "log").open("w") as log, subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as server:
         try:

@@ -11,7 +11,11 @@ from pyiceberg.catalog.rest import CreateTableRequest
 from pyiceberg.table import CommitTableRequest, Table
 
 TOKEN = "a-token"
-STATUSES = {exceptions.NoSuchTableError: 404, exceptions.NoSuchNamespaceError: 404, exceptions.CommitFailedException: 409}
+STATUSES = {
+    exceptions.NoSuchTableError: 404,
+    exceptions.NoSuchNamespaceError: 404,
+    exceptions.CommitFailedException: 409,
+}
 
 
 def loaded(table):
@@ -33,7 +37,9 @@ def answer(catalog, method, path, body):
         case "POST", ["main", "namespaces", namespace, "tables"]:
             r = CreateTableRequest.model_validate(json.loads(body) | {"location": None})
             name = (namespace, r.name)
-            return loaded(catalog._create_staged_table(name, r.table_schema, None, r.partition_spec, r.write_order, r.properties))
+            return loaded(
+                catalog._create_staged_table(name, r.table_schema, None, r.partition_spec, r.write_order, r.properties)
+            )
         case "GET", ["main", "namespaces", namespace, "tables", name]:
             return loaded(catalog.load_table((namespace, name)))
         case "DELETE", ["main", "namespaces", namespace, "tables", name]:
@@ -63,7 +69,7 @@ def serving(catalog):
                 else:
                     with lock:
                         status, result = 200, answer(catalog, self.command, path, body)
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001 - it becomes the answer
                 status, result = STATUSES.get(type(error), 400), {"error": {"message": repr(error)}}
             encoded = json.dumps(result).encode()
             self.send_response(status)

@@ -54,11 +54,14 @@ def workers_of(node):
 
 def test_both_nodes_scan_and_the_coordinator_does_not(spark, cluster, coordinator, shuffle_folder, tmp_path):
     spark.range(3_000_000).selectExpr("id % 10 k", "xxhash64(id) v").write.parquet(f"{tmp_path}/t")
+    # A node's first task may come late, while Ray starts a worker for it.
+    eventually(lambda: spark.range(10**7).distinct().count() and all(map(workers_of, cluster.list_all_nodes())))
     size = sum(path.stat().st_size for path in tmp_path.glob("t/*.parquet"))
     query = spark.read.parquet(f"{tmp_path}/t").groupBy("k").agg(F.count_if(F.col("v") != 0)).orderBy("k")
     everyone = [psutil.Process(coordinator[0].pid), *(workers_of(node)[0] for node in cluster.list_all_nodes())]
     before = [process.io_counters().read_chars for process in everyone]
-    assert [tuple(row) for row in query.collect()] == [(k, 300_000) for k in range(10)]
+    for _ in range(4):  # Ray need not spread every stage
+        assert [tuple(row) for row in query.collect()] == [(k, 300_000) for k in range(10)]
     own, *others = (process.io_counters().read_chars - old for process, old in zip(everyone, before, strict=True))
     assert own < size / 20 < min(others)
     eventually(lambda: not any(shuffle_folder.iterdir()))
@@ -67,7 +70,9 @@ def test_both_nodes_scan_and_the_coordinator_does_not(spark, cluster, coordinato
 def test_python_functions(spark):
     doubled = F.udf(lambda x: 2 * x, "long")
     assert spark.range(10_000).select(F.sum(doubled("id"))).first()[0] == 99_990_000
-    sizes = spark.range(10_000).groupBy(F.col("id") % 4).applyInPandas(lambda rows: rows.count().to_frame("n"), "n long")
+    sizes = (
+        spark.range(10_000).groupBy(F.col("id") % 4).applyInPandas(lambda rows: rows.count().to_frame("n"), "n long")
+    )
     assert [row.n for row in sizes.collect()] == [2500] * 4
     with pytest.raises(PythonException, match="ZeroDivisionError"):
         spark.range(10_000).select(F.sum(F.udf(lambda x: 1 // (x - 9000), "long")("id"))).first()
@@ -93,12 +98,17 @@ def test_cancelling_stops_the_tasks(spark, cluster):
 
 def test_shuffles_and_writes_through_an_object_store(binary, cluster, s3_port):
     settings = [f"--conf={key}={value}" for key, value in seaweed.settings(f"http://127.0.0.1:{s3_port}").items()]
-    script = """INSERT OVERWRITE DIRECTORY 's3a://lake/on-ray' USING parquet SELECT DISTINCT id % 700 k FROM range(9000);
+    script = """INSERT OVERWRITE DIRECTORY 's3a://lake/on-ray' USING parquet
+        SELECT DISTINCT id % 700 k FROM range(9000);
         SELECT count(*) n FROM parquet.`s3a://lake/on-ray` WHERE k >= 0"""
     flags = ["--ray", cluster.address, "--shuffle-dir", "s3a://lake/shuffle", "--python", sys.executable]
-    done = subprocess.run([binary, "sql", *flags, *FORCED, *settings, "-e", script], capture_output=True, text=True)
+    done = subprocess.run(
+        [binary, "sql", *flags, *FORCED, *settings, "-e", script], capture_output=True, text=True, check=False
+    )
     assert "|700|" in done.stdout, done.stderr
-    left = seaweed.file_system(s3_port).get_file_info(FileSelector("lake/shuffle", allow_not_found=True, recursive=True))
+    left = seaweed.file_system(s3_port).get_file_info(
+        FileSelector("lake/shuffle", allow_not_found=True, recursive=True)
+    )
     assert not [info for info in left if info.is_file]
 
 
@@ -113,7 +123,9 @@ def test_a_worker_of_another_build_is_refused(binary, cluster, connect, shuffle_
                 for worker in workers_of(node):
                     worker.kill()
             program.unlink()
-            program.write_text(f"#!{sys.executable}\nimport os,struct\nos.write(1,struct.pack('<cQQI',b'R',0,0,2)+b'v0')")
+            program.write_text(
+                f"#!{sys.executable}\nimport os,struct\nos.write(1,struct.pack('<cQQI',b'R',0,0,2)+b'v0')"
+            )
             program.chmod(0o700)
             with pytest.raises(Exception, match="this node has v0"):
                 spark.range(10_000).distinct().count()
@@ -123,10 +135,15 @@ def test_a_worker_of_another_build_is_refused(binary, cluster, connect, shuffle_
 
 STATEMENTS = {
     "distinct": ("SELECT count(*) FROM (SELECT DISTINCT string(id % 3000000) FROM range(9000000))", 3_000_000),
-    "join": ("SELECT /*+ SHUFFLE_HASH(b) */ count(*) FROM range(9000000) a JOIN range(0, 27000000, 3) b USING (id)", 3_000_000),
+    "join": (
+        "SELECT /*+ SHUFFLE_HASH(b) */ count(*) FROM range(9000000) a JOIN range(0, 27000000, 3) b USING (id)",
+        3_000_000,
+    ),
     "merge": (
-        "MERGE INTO {} t USING range(2000000, 4000000) s ON t.id = s.id "
-        "WHEN MATCHED THEN UPDATE SET n = n + 1 WHEN NOT MATCHED THEN INSERT (id, n) VALUES (s.id, 1)",
+        (
+            "MERGE INTO {} t USING range(2000000, 4000000) s ON t.id = s.id "
+            "WHEN MATCHED THEN UPDATE SET n = n + 1 WHEN NOT MATCHED THEN INSERT (id, n) VALUES (s.id, 1)"
+        ),
         2_000_000,
     ),
 }

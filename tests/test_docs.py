@@ -24,7 +24,7 @@ JOB = "from pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().
 
 def examples(language):
     found = [(page, re.findall(f"```{language}\n(.*?)```", page.read_text(), re.DOTALL)) for page in PAGES]
-    return [pytest.param(block, id=page.stem) for page, blocks in found for block in blocks]
+    return [pytest.param(block, id=f"{page.stem}{i}") for page, blocks in found for i, block in enumerate(blocks)]
 
 
 @pytest.fixture
@@ -35,7 +35,17 @@ def shell(binary, tmp_path):
         (tmp_path / name).write_text(text)
 
     def run(command, given=""):
-        done = subprocess.run(command, shell=True, input=given, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            command,
+            shell=True,
+            input=given,
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
+            timeout=60,
+        )
         assert done.returncode == 0, done.stdout + done.stderr
 
     run("carbide sql -f tables.sql")
@@ -47,7 +57,9 @@ def test_sql(shell, sql):
     shell("carbide sql", sql)
 
 
-@pytest.mark.parametrize("script", [each for each in examples("sh") if re.search("(?m)^carbide (?!serve)", each.values[0])])
+@pytest.mark.parametrize(
+    "script", [each for each in examples("sh") if re.search("(?m)^carbide (?!serve)", each.values[0])]
+)
 def test_commands_that_end(shell, script):
     for command in re.findall("(?m)^carbide (?!serve).*", script):
         shell(command)

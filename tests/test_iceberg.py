@@ -28,7 +28,13 @@ ROWS = [
     for i in range(40)
 ]
 SCHEMA = pa.schema(
-    {"id": pa.int32(), "ts": pa.timestamp("us", "UTC"), "name": pa.string(), "price": pa.decimal128(20, 2), "tags": pa.list_(pa.string())}
+    {
+        "id": pa.int32(),
+        "ts": pa.timestamp("us", "UTC"),
+        "name": pa.string(),
+        "price": pa.decimal128(20, 2),
+        "tags": pa.list_(pa.string()),
+    }
 )
 FILTERS = ["id >= 0", "id = 7", "ts < '1969-12-31T00:00:00+00:00'", "name IS NULL", "name = 'näme 1'", "price < -1.25"]
 
@@ -125,7 +131,9 @@ def test_files_without_field_ids_and_uuids(ice, catalog, tmp_path):
     keys = [uuid.uuid4() for _ in range(3)]
     rows = pa.table({"key": pa.array([key.bytes for key in keys], pa.uuid())})
     catalog.create_table("db.keys", rows.schema).append(rows)
-    assert [row.key for row in ice.table("rest.db.keys").where(f"key != '{keys[0]}'").collect()] == list(map(str, keys[1:]))
+    assert [row.key for row in ice.table("rest.db.keys").where(f"key != '{keys[0]}'").collect()] == list(
+        map(str, keys[1:])
+    )
 
 
 def test_equality_deletes(ice, catalog, tmp_path):
@@ -134,7 +142,9 @@ def test_equality_deletes(ice, catalog, tmp_path):
 
     def delete(key):
         path = tmp_path / f"{key}.parquet"
-        pq.write_table(pa.table([[key]], pa.schema([pa.field("id", pa.int64(), metadata={"PARQUET:field_id": "1"})])), path)
+        pq.write_table(
+            pa.table([[key]], pa.schema([pa.field("id", pa.int64(), metadata={"PARQUET:field_id": "1"})])), path
+        )
         deletes = DataFile.from_args(
             content=DataFileContent.EQUALITY_DELETES, file_path=str(path), file_format=FileFormat.PARQUET,
             partition=Record(), record_count=1, file_size_in_bytes=path.stat().st_size, equality_ids=[1], spec_id=0,

@@ -89,7 +89,9 @@ def test_only_the_partitions_that_pass_are_listed(on_s3, s3_port, path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(put, range(1200)))
     assert spark.read.parquet(path).where("day = 39").agg({"id": "sum"}).first()[0] == 30
-    assert {request.split("day=")[1][:2] for request in requests() if "list-type" in request and "day=" in request} == {"39"}
+    assert {request.split("day=")[1][:2] for request in requests() if "list-type" in request and "day=" in request} == {
+        "39"
+    }
     assert spark.read.parquet(path).count() == len(spark.read.parquet(path).inputFiles()) == 1200
 
 
@@ -154,7 +156,9 @@ def azure(tmp_path):
         try:
             assert any(b"successfully" in line for line in server.stdout)
             host = {"blob_storage_authority": f"127.0.0.1:{port}", "dfs_storage_authority": f"127.0.0.1:{port}"}
-            AzureFileSystem("test", account_key=key, blob_storage_scheme="http", dfs_storage_scheme="http", **host).create_dir("lake")
+            AzureFileSystem(
+                "test", account_key=key, blob_storage_scheme="http", dfs_storage_scheme="http", **host
+            ).create_dir("lake")
             yield {"fs.azure.account.key": key, "fs.azure.endpoint": f"http://127.0.0.1:{port}/test"}
         finally:
             server.kill()

@@ -60,3 +60,15 @@ def test_a_missing_job_is_named(binary):
     with submit(binary, "absent.py") as job:
         assert "absent.py" in job.communicate(timeout=30)[1]
     assert job.returncode == 1
+
+
+def test_a_job_that_never_stops_its_session_ends(binary, tmp_path):
+    (tmp_path / "job.py").write_text(
+        "from pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().range(3).count()"
+    )
+    for _ in range(5):  # since the client can lose a race as it exits
+        with submit(binary, tmp_path / "job.py") as job:
+            try:
+                assert job.wait(timeout=30) == 0
+            finally:
+                job.terminate()

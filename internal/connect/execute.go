@@ -3,6 +3,7 @@ package connect
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	pb "github.com/carbidesql/carbide/internal/connect/sparkpb"
@@ -28,8 +29,20 @@ func (s *server) ExecutePlan(r *pb.ExecutePlanRequest, stream pb.SparkConnectSer
 	if !o.reattachable {
 		defer c.release(o)
 	}
-	return o.stream(stream.Context(), "", stream.Send)
+	err = o.stream(stream.Context(), "", stream.Send)
+	if o.reattachable && r.GetPlan().GetCommand().GetMlCommand().GetCleanCache() != nil {
+		// PySpark sends this as it exits, and waits only for its response. If the stream's end follows at once,
+		// Python may stop gRPC's thread while that holds a lock, and then hang on the lock for ever.
+		select {
+		case <-stream.Context().Done():
+		case <-time.After(exitTime):
+		}
+	}
+	return err
 }
+
+// exitTime is longer than Python takes to stop its threads.
+const exitTime = 3 * time.Second
 
 // ReattachExecute goes on with an operation's responses on a new stream.
 func (s *server) ReattachExecute(r *pb.ReattachExecuteRequest, stream pb.SparkConnectService_ReattachExecuteServer) error {

@@ -94,7 +94,7 @@ class Coordinator:
         del self.running[number]
         try:
             self.send(b"R", number, payload=outcome.result())
-        except BaseException as loss:
+        except BaseException as loss:  # noqa: BLE001 - the coordinator decides what a loss means
             self.send(b"L", number, payload=str(getattr(loss, "cause", None) or loss).encode())
 
     def serve(self, program: str, build: str) -> None:
@@ -103,7 +103,9 @@ class Coordinator:
         self.measure()
         threading.Thread(target=self.keep_measuring, daemon=True).start()
         # The coordinator repeats lost tasks itself, so that it can count them.
-        remote = functools.cache(lambda cpus: ray.remote(num_cpus=cpus, max_retries=0, scheduling_strategy="SPREAD")(run_task))
+        remote = functools.cache(
+            lambda cpus: ray.remote(num_cpus=cpus, max_retries=0, scheduling_strategy="SPREAD")(run_task)
+        )
         stages = {}
         while True:
             kind, number, stage, payload = read_frame(sys.stdin.buffer)
@@ -127,7 +129,7 @@ def main() -> None:
         import ray
 
         ray.init(address=address, logging_level="ERROR")
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - the coordinator reports it
         coordinator.send(b"L", payload=f"{type(error).__name__}: {error} (in {sys.executable})".encode())
         return
     with contextlib.suppress(EOFError):

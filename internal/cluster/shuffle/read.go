@@ -69,7 +69,7 @@ func unreadable(file *files.File, cause error) error {
 	if errors.Is(cause, context.Canceled) {
 		return cause
 	}
-	return sqlerr.ShuffleFailed.New("Cannot read %s: %v. The --shuffle-dir must be the same storage on every node.", file.Path, cause) //nolint:errorlint // its class must not show
+	return sqlerr.ShuffleFailed.New("Cannot read %s: %v. The --shuffle-dir must be the same storage on every node.", file.Path, cause) // its class must not show
 }
 
 // Scan implements source.Table, for all columns and without filters.

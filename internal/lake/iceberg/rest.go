@@ -182,7 +182,7 @@ func (c *rest) configure(ctx context.Context) error {
 		query.Set("warehouse", warehouse)
 	}
 	if err := c.repeat(ctx, http.MethodGet, c.address+"/config?"+query.Encode(), nil, &given); err != nil {
-		return sqlerr.IcebergCatalog.New("Cannot reach the catalog `%s`: %v.", c.name, err) //nolint:errorlint // its status is not that of the request it came before
+		return sqlerr.IcebergCatalog.New("Cannot reach the catalog `%s`: %v.", c.name, err) // its status is not that of the request it came before
 	}
 	options := map[string]string{}
 	for _, layer := range []map[string]string{given.Defaults, c.options, given.Overrides} {

@@ -39,10 +39,12 @@ func TestAPartitionEnclosesItsValues(t *testing.T) {
 	for range 20000 {
 		c := columnOf([]Transform{Identity, Year, Month, Day, Hour, "truncate[7]"}[random.IntN(6)], []types.Type{types.Date, types.Timestamp, types.Int, types.Long}[random.IntN(4)])
 		x := int64(random.Uint64()) >> random.IntN(64)
-		if c.From.Kind == types.TimestampKind {
+		switch c.From.Kind {
+		case types.TimestampKind:
 			x >>= 5
-		} else if c.From.Kind == types.DateKind {
+		case types.DateKind:
 			x %= 1e6
+		default:
 		}
 		if value := integerAs(x, c.From); c.To.Kind != types.NullKind {
 			low, high := c.Enclose(c.Apply(value), c.Apply(value))

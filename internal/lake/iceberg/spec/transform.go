@@ -183,7 +183,7 @@ func (c Column) startOf(count int64) vector.Value {
 	default:
 		hours = count
 	}
-	if most := int64(math.MaxInt64 / int64(microsPerHour)); hours <= -most || hours >= most {
+	if most := math.MaxInt64 / int64(microsPerHour); hours <= -most || hours >= most {
 		return nil
 	} else if c.From.Kind == types.DateKind {
 		return int32(hours / 24)
