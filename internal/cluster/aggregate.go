@@ -62,6 +62,8 @@ func (q *query) inHalves(rows flow, planned *physical.Aggregate, keys []expr.Nam
 	})
 }
 
+const leastSpread = 4
+
 // withDistinct first brings equal arguments together. If all DISTINCT calls have the same ones, they
 // share in choosing a row's task, so that one group's values still spread over the cluster.
 func (q *query) withDistinct(rows flow, planned *physical.Aggregate, distinct []expr.Aggregate) flow {
@@ -93,15 +95,19 @@ func (q *query) withDistinct(rows flow, planned *physical.Aggregate, distinct []
 	columns := expr.Defined(computed)
 	rows = rows.then(func(input physical.Plan) physical.Plan {
 		if input = project(input, computed); spreads && len(distinct) == len(calls) {
-			input, _ = phases(input, physical.Whole, columns, expr.PassOn(columns), nil)
+			input, _ = phases(input, physical.Saving, columns, expr.PassOn(columns), nil)
 		}
 		return input
 	})
 	if spreads {
+		// A group is in a few neighbouring partitions, and so in few tasks unless it is large. Few groups need more to fill them all.
+		spread := max(leastSpread, q.partitions/32, int(float64(leastSpread*q.partitions)/max(planned.Rows, 1)))
+		deal := hashing{Count: q.partitions, Salts: len(distinct[0].Args), Spread: min(spread, q.partitions)}
 		for _, arg := range distinct[0].Args {
 			by = append(by, columnFor(arg))
 		}
-		return q.inHalves(q.shuffled(rows, planned.Input, by), planned, keys, calls)
+		deal.Keys = expr.Types(by)
+		return q.inHalves(q.readPartitions(q.store(rows, planned.Input, &dealing{q.partitions, must(call(deal, by))})), planned, keys, calls)
 	}
 	return q.shuffled(rows, planned.Input, by).then(func(input physical.Plan) physical.Plan {
 		final, first := phases(input, physical.Whole, planned.Columns, keys, calls)

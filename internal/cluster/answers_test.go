@@ -68,6 +68,8 @@ func TestOperatorsAnswerAsOnOneMachine(t *testing.T) {
 		"SELECT * FROM e",
 		"SELECT * FROM e ORDER BY n DESC, s, id",
 		"SELECT * FROM e ORDER BY pair, n NULLS LAST, list DESC, id",
+		"SELECT * FROM e ORDER BY k DESC, id",
+		"SELECT * FROM e ORDER BY id % 500, id",
 		"SELECT * FROM e LIMIT 1500 OFFSET 20",
 		"SELECT * FROM e ORDER BY s DESC, id LIMIT 7 OFFSET 3",
 		"SELECT id FROM range(9000, -5, -7)",

@@ -31,7 +31,7 @@ type dealing struct {
 }
 
 func (q *query) byHash(keys []expr.Expr) *dealing {
-	return &dealing{q.partitions, must(call(hashing{expr.Types(keys), q.partitions}, keys))}
+	return &dealing{q.partitions, must(call(hashing{Keys: expr.Types(keys), Count: q.partitions}, keys))}
 }
 
 // store runs a flow as a stage. Without a dealing, its rows stay in their order.

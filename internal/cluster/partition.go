@@ -29,16 +29,19 @@ func partitioner(recipe function.Recipe, name string, args []types.Type, newKern
 type hashing struct {
 	Keys  []types.Type
 	Count int
+	// The last Salts keys only choose among Spread neighbours.
+	Salts, Spread int
 }
 
 func (h hashing) Bind() (*function.Scalar, error) {
 	return partitioner(h, "hash_partition", h.Keys, func(account *memory.Account) function.Kernel {
 		var hashes, entries []uint64
-		return func(call *function.Call) error {
-			hashes = account.Reuse(hashes, call.Rows)
+		// add gives each row one of so many partitions more.
+		add := func(out []int32, columns []*vector.Vector, among int) {
+			hashes = account.Reuse(hashes, len(out))
 			clear(hashes)
-			for _, key := range call.Args {
-				if dictionary := key.Dictionary(); dictionary == nil || dictionary.Values.Len() > call.Rows {
+			for _, key := range columns {
+				if dictionary := key.Dictionary(); dictionary == nil || dictionary.Values.Len() > len(out) {
 					foldColumn(hashes, key)
 				} else {
 					entries = account.Reuse(entries, dictionary.Values.Len())
@@ -49,9 +52,16 @@ func (h hashing) Bind() (*function.Scalar, error) {
 				}
 			}
 			// Hashing again keeps a task's keys from sharing the bits that its own tables go by.
-			out := call.Out.Values[int32]()
 			for row, hash := range hashes {
-				out[row] = int32((keys.HashWord(hash) >> 32) * uint64(h.Count) >> 32)
+				sum := out[row] + int32((keys.HashWord(hash)>>32)*uint64(among)>>32)
+				out[row] = sum - int32(h.Count*vector.Bit(int(sum) >= h.Count))
+			}
+		}
+		return func(call *function.Call) error {
+			out, salt := call.Out.Values[int32](), len(call.Args)-h.Salts
+			clear(out)
+			if add(out, call.Args[:salt], h.Count); h.Salts > 0 {
+				add(out, call.Args[salt:], h.Spread)
 			}
 			return nil
 		}
@@ -166,9 +176,29 @@ func (r ranges) Bind() (*function.Scalar, error) {
 				limits.Columns[i].Set(row, value)
 			}
 		}
+		// An integer first key settles most rows by itself. Flipping its bits makes a descending one ascend.
+		var leading, scratch []int64
+		flip := -int64(vector.Bit(r.Descending[0]))
+		if column := limits.Columns[0]; keys.IsInteger(column.Type) && column.Layout != types.BoolLayout && column.Nulls() == nil {
+			for row := range limits.Len {
+				leading = append(leading, column.Integer(row)^flip)
+			}
+		}
 		return func(call *function.Call) error {
 			out := call.Out.Values[int32]()
+			first := call.Args[0]
+			integers := leading != nil && first.Form() == vector.Flat && first.Nulls() == nil
+			var values []int64
+			if integers {
+				values = keys.Widen(account, &scratch, first)
+			}
 			for row := range out {
+				if integers {
+					if place, tied := slices.BinarySearch(leading, values[row]^flip); !tied {
+						out[row] = int32(place)
+						continue
+					}
+				}
 				out[row] = int32(sort.Search(limits.Len, func(limit int) bool {
 					for i, key := range call.Args {
 						if order := vector.Compare(key, row, limits.Columns[i], limit); order != 0 {
