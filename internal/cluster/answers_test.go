@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/carbidesql/carbide/internal/session/sessiontest"
@@ -102,6 +103,19 @@ func TestOperatorsAnswerAsOnOneMachine(t *testing.T) {
 			t.Errorf("%s\n got %.300s, %v\nwant %.300s", sql, fmt.Sprint(got), err, fmt.Sprint(want))
 		} else if workers.attempts.Load() == before {
 			t.Errorf("%s made no task", sql)
+		}
+	}
+}
+
+func TestJoinsAdaptToMeasuredSizes(t *testing.T) {
+	const sql = "SELECT count(*) FROM (SELECT least(id, 999) k FROM range(200000)) a JOIN range(5000) b ON a.k = b.id"
+	for shown, settings := range map[string][]string{
+		"BroadcastHashJoin": nil,
+		"skew=true":         {"SET spark.sql.autoBroadcastJoinThreshold = -1", "SET spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes = 100k"},
+	} {
+		s, _ := distributed(t, settings...)
+		if plan := s.Rows("EXPLAIN ANALYZE " + sql)[0]; !strings.Contains(plan, shown) || !slices.Equal(s.Rows(sql), []string{"200000"}) {
+			t.Errorf("got %v, and no %s in\n%s", s.Rows(sql), shown, plan)
 		}
 	}
 }
