@@ -18,10 +18,8 @@ import (
 	"github.com/carbidesql/carbide/internal/metrics"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 	"github.com/carbidesql/carbide/internal/plan/source"
-	"github.com/carbidesql/carbide/internal/sql/parser"
+	"github.com/carbidesql/carbide/internal/sql/parser" //nolint:depguard // only tests import this package
 )
-
-//nolint:depguard // only tests import this package
 
 // Must stops the test at an error.
 func Must(tb testing.TB, err error) {
