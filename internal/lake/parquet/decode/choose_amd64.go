@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/carbidesql/carbide/internal/column/vector"
 )
 
 //go:generate go run ./_gen -out kernels_amd64.s -stubs kernels_amd64.go -pkg decode
@@ -35,18 +37,28 @@ func fill(dst []uint32, value uint32) {
 }
 
 func spread(dst, src []uint32, nulls []bool, filler uint32) {
-	if hasAVX512 {
-		spreadAVX512(&dst[0], unsafe.SliceData(src), &nulls[0], len(nulls), filler)
+	if hasAVX2 {
+		spreadAVX2(&dst[0], unsafe.SliceData(src), &nulls[0], len(nulls), filler)
 	} else {
 		spreadPortable(dst, src, nulls, filler)
 	}
 }
 
+func rank(dst []uint32, nulls []bool, first uint32) {
+	whole := 0
+	if hasAVX2 && len(nulls) > 8 {
+		whole = (len(nulls) - 1) &^ 7
+		rankAVX2(&dst[0], &nulls[0], whole, first)
+		first = dst[whole-1] + uint32(1-vector.Bit(nulls[whole-1]))
+	}
+	rankPortable(dst[whole:], nulls[whole:], first)
+}
+
 func mark(dst []bool, codes []uint32, code uint32) {
 	whole := 0
-	if hasAVX512 && len(codes) >= 16 {
+	if hasAVX2 && len(codes) >= 16 {
 		whole = len(codes) &^ 15
-		markAVX512(&dst[0], &codes[0], whole, code)
+		markAVX2(&dst[0], &codes[0], whole, code)
 	}
 	markPortable(dst[whole:], codes[whole:], code)
 }

@@ -17,3 +17,5 @@ func mark(dst []bool, codes []uint32, code uint32) { markPortable(dst, codes, co
 func selectCodes(selected, codes, passing []uint32) int {
 	return selectPortable(selected, codes, passing, 0, 0)
 }
+
+func rank(dst []uint32, nulls []bool, first uint32) { rankPortable(dst, nulls, first) }

@@ -110,9 +110,36 @@ func (h *Hybrid) Read(dst []uint32) error {
 		} else if largest := unpack(dst[:n], h.packed, index, h.width); largest >= h.limit {
 			return h.outOfRange(largest)
 		}
-		dst = dst[n:]
+		if dst = dst[n:]; h.packed == nil && h.left == 0 {
+			dst = h.readShortRuns(dst)
+		}
 	}
 	return nil
+}
+
+// notShortRun has the bits of a header's first byte that are clear for a run of up to 63 of one value.
+const notShortRun = 0x81
+
+// readShortRuns is Read for as long as there are short and valid runs of one
+// value, which clustered keys are made of. It returns what is left of dst.
+func (h *Hybrid) readShortRuns(dst []uint32) []uint32 {
+	size := int(h.width+7) / 8
+	rest, mask, limit := h.rest, uint32(uint64(1)<<(8*size)-1), h.limit
+	for len(rest) > 4 && rest[0]&notShortRun == 0 && len(dst) >= 64 {
+		value, count := binary.LittleEndian.Uint32(rest[1:])&mask, int(rest[0]>>1)
+		if value >= limit {
+			break
+		}
+		// Writing too many spares most runs a branch on their length.
+		pair := uint64(value) * (1<<32 + 1)
+		for done := 0; done < count; done += 16 {
+			to := (*[8]uint64)(unsafe.Pointer(&dst[done]))
+			to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = pair, pair, pair, pair, pair, pair, pair, pair
+		}
+		dst, rest = dst[count:], rest[1+size:]
+	}
+	h.rest = rest
+	return dst
 }
 
 // Skip passes over n values.
@@ -123,6 +150,11 @@ func (h *Hybrid) Skip(n int) error {
 			return err
 		}
 		n -= skipped
+		rest, size := h.rest, 1+int(h.width+7)/8
+		for n > 0 && len(rest) > size && rest[0]&notShortRun == 0 && int(rest[0]>>1) <= n {
+			n, rest = n-int(rest[0]>>1), rest[size:]
+		}
+		h.rest = rest
 	}
 	return nil
 }

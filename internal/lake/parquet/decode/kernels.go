@@ -38,6 +38,14 @@ func spreadPortable(dst, src []uint32, nulls []bool, filler uint32) {
 	}
 }
 
+func rankPortable(dst []uint32, nulls []bool, first uint32) {
+	dst = dst[:len(nulls)]
+	for i, null := range nulls {
+		dst[i] = first
+		first += uint32(1 - vector.Bit(null))
+	}
+}
+
 func markPortable(dst []bool, codes []uint32, code uint32) {
 	dst = dst[:len(codes)]
 	for i, c := range codes {
@@ -73,13 +81,7 @@ func Select(selected, codes, passing []uint32) int {
 }
 
 // Rank sets dst[i] to first plus the number of rows before i that are not NULL.
-func Rank(dst []uint32, nulls []bool, first uint32) {
-	dst = dst[:len(nulls)]
-	for i, null := range nulls {
-		dst[i] = first
-		first += uint32(1 - vector.Bit(null))
-	}
-}
+func Rank(dst []uint32, nulls []bool, first uint32) { rank(dst[:len(nulls)], nulls, first) }
 
 // Gather copies the values of some width at places, numbered from first, from
 // src to dst. The places are trusted: each is within src or just past it.

@@ -11,10 +11,13 @@ func unpackAVX2(dst *uint32, rows int, src *byte, firstBit int, width int) uint3
 func fillAVX2(dst *uint32, rows int, value uint32)
 
 //go:noescape
-func spreadAVX512(dst *uint32, src *uint32, nulls *bool, rows int, filler uint32)
+func spreadAVX2(dst *uint32, src *uint32, nulls *bool, rows int, filler uint32)
 
 //go:noescape
-func markAVX512(dst *bool, codes *uint32, rows int, code uint32)
+func rankAVX2(dst *uint32, nulls *bool, rows int, first uint32)
+
+//go:noescape
+func markAVX2(dst *bool, codes *uint32, rows int, code uint32)
 
 //go:noescape
 func select1024AVX512(selected *uint32, codes *uint32, rows int, passing *uint32) int

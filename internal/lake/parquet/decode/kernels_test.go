@@ -43,6 +43,10 @@ func TestKernelsMatchTheirPortableTwins(t *testing.T) {
 		spreadPortable(want, codes, nulls, 99)
 		same("spread", slices.Equal(got, want))
 
+		Rank(got, nulls, 5)
+		rankPortable(want, nulls, 5)
+		same("rank", slices.Equal(got, want))
+
 		marked := slices.Clone(nulls)
 		Mark(nulls, codes, codes[0])
 		markPortable(marked, codes, codes[0])

@@ -21,7 +21,9 @@ func main() {
 	}
 	unpack()
 	fill()
-	spread()
+	table := ranks()
+	spread(table)
+	rank(table)
 	mark()
 	selectCodes(1)
 	selectCodes(4)
@@ -143,32 +145,77 @@ func fill() {
 	RET()
 }
 
-func spread() {
-	declare("spreadAVX512", "(dst, src *uint32, nulls *bool, rows int, filler uint32)")
-	dst, src, nulls, filler := wide("dst"), wide("src"), wide("nulls"), sixteen(Load(Param("filler"), GP32()))
-	eachRows(wide("rows"), 16, func(row Register) {
-		flags, valid, packed, values, count := XMM(), K(), ZMM(), ZMM(), GP64()
-		VMOVDQU(Mem{Base: nulls, Index: row, Scale: 1}, flags)
-		VPTESTNMB(flags, flags, valid)
-		VMOVDQU32(Mem{Base: src}, packed)
-		VMOVDQA32(filler, values)
-		VPEXPANDD(packed, valid, values)
-		VMOVDQU32(values, Mem{Base: dst, Index: row, Scale: 4})
-		KMOVW(valid, count.As32())
-		POPCNTL(count.As32(), count.As32())
-		LEAQ(Mem{Base: src, Index: count, Scale: 4}, src)
+// ranks has, for each set of NULLs among eight rows, how many rows before each
+// are not NULL. The top bit marks the NULLs themselves.
+func ranks() Mem {
+	table := GLOBL("ranks", RODATA|NOPTR)
+	for nulls := range 256 {
+		var packed, rank uint64
+		for row := range 8 {
+			null := uint64(nulls >> row & 1)
+			packed |= (rank | null<<7) << (8 * row)
+			rank += 1 - null
+		}
+		DATA(8*nulls, U64(packed))
+	}
+	return table
+}
+
+// eachRanked runs body for every eight rows, with their ranks, which are
+// negative for NULLs, and the number that are not NULL.
+func eachRanked(ranks Mem, body func(row Register, ranked VecVirtual, valid GPVirtual)) {
+	nulls, table := wide("nulls"), GP64()
+	LEAQ(ranks, table)
+	eachRows(wide("rows"), 8, func(row Register) {
+		flags, set, ranked := XMM(), GP64(), YMM()
+		VMOVQ(Mem{Base: nulls, Index: row, Scale: 1}, flags)
+		VPSLLQ(U8(7), flags, flags)
+		VPMOVMSKB(flags, set.As32())
+		VPMOVSXBD(Mem{Base: table, Index: set, Scale: 8}, ranked)
+		XORL(U32(0xff), set.As32())
+		POPCNTL(set.As32(), set.As32())
+		body(row, ranked, set)
 	})
 	RET()
 }
 
+func spread(ranks Mem) {
+	declare("spreadAVX2", "(dst, src *uint32, nulls *bool, rows int, filler uint32)")
+	dst, src, filler := wide("dst"), wide("src"), eight(Load(Param("filler"), GP32()))
+	eachRanked(ranks, func(row Register, ranked VecVirtual, valid GPVirtual) {
+		values := YMM()
+		VPERMD(Mem{Base: src}, ranked, values)
+		VBLENDVPS(ranked, filler, values, values)
+		VMOVDQU(values, Mem{Base: dst, Index: row, Scale: 4})
+		LEAQ(Mem{Base: src, Index: valid, Scale: 4}, src)
+	})
+}
+
+func rank(ranks Mem) {
+	declare("rankAVX2", "(dst *uint32, nulls *bool, rows int, first uint32)")
+	dst, first, low := wide("dst"), eight(Load(Param("first"), GP32())), eight(constant(7))
+	eachRanked(ranks, func(row Register, ranked VecVirtual, valid GPVirtual) {
+		VPAND(low, ranked, ranked)
+		VPADDD(first, ranked, ranked)
+		VMOVDQU(ranked, Mem{Base: dst, Index: row, Scale: 4})
+		VPADDD(eight(valid.As32()), first, first)
+	})
+}
+
+// mark reads whole sixteens of rows.
 func mark() {
-	declare("markAVX512", "(dst *bool, codes *uint32, rows int, code uint32)")
-	dst, codes, code, ones := wide("dst"), wide("codes"), sixteen(Load(Param("code"), GP32())), sixteen(constant(0x01010101))
+	declare("markAVX2", "(dst *bool, codes *uint32, rows int, code uint32)")
+	dst, codes, code := wide("dst"), wide("codes"), eight(Load(Param("code"), GP32()))
 	eachRows(wide("rows"), 16, func(row Register) {
-		equal, flags := K(), XMM()
-		VPCMPEQD(Mem{Base: codes, Index: row, Scale: 4}, code, equal)
-		VMOVDQU8_Z(ones.AsX(), equal, flags)
-		VMOVDQU(flags, Mem{Base: dst, Index: row, Scale: 1})
+		first, second := YMM(), YMM()
+		VPCMPEQD(Mem{Base: codes, Index: row, Scale: 4}, code, first)
+		VPCMPEQD(Mem{Base: codes, Index: row, Scale: 4, Disp: 32}, code, second)
+		VPACKSSDW(second, first, first)
+		VEXTRACTI128(U8(1), first, second.AsX())
+		VPACKSSWB(second.AsX(), first.AsX(), first.AsX())
+		VPSHUFD(U8(0xd8), first.AsX(), first.AsX()) // packing works within halves
+		VPABSB(first.AsX(), first.AsX())
+		VMOVDQU(first.AsX(), Mem{Base: dst, Index: row, Scale: 1})
 	})
 	RET()
 }
