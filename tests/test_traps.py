@@ -163,6 +163,30 @@ def test_top_rows_skip_by_the_threshold(connect, serve, tmp_path):
         spark.stop()
 
 
+def test_the_newest_rows_are_read_first(connect, serve, tmp_path):
+    for number in range(12):
+        path = tmp_path / f"{number:02}.parquet"
+        pq.write_table(pa.table({"id": range(number * 99, (number + 1) * 99)}), path)
+        if number < 11:
+            spoil(path)
+    with serve("--ui", "off", "--threads", "1") as (_, address):
+        spark = connect(address)
+        newest = spark.sql(f"SELECT id FROM parquet.`{tmp_path}` WHERE id % 2 = 0 ORDER BY id DESC LIMIT 2")
+        assert [row.id for row in newest.collect()] == [1186, 1184]
+        spark.stop()
+
+
+@pytest.mark.parametrize("value", ["hash(id) % 50", "string(hash(id))", "IF(id % 97 = 0, double('NaN'), hash(id))"])
+def test_top_rows_of_many_files_are_those_of_a_sort(spark, tmp_path, value):
+    rows = spark.range(6000).selectExpr("id", f"IF(id % 211 = 0 OR id < 300, NULL, {value}) AS v")
+    rows.write.option("maxRecordsPerFile", 300).parquet(str(tmp_path / "t"))
+    for order in ("ASC", "DESC", "ASC NULLS LAST", "DESC NULLS FIRST"):
+        sql = f"SELECT id FROM parquet.`{tmp_path}/t` ORDER BY v {order}, id"
+        everything = spark.sql(sql).collect()
+        for count in (1, 70, 400, 5900):
+            assert spark.sql(f"{sql} LIMIT {count}").collect() == everything[:count]
+
+
 def test_collections_that_are_only_counted_are_not_built(events):
     sql = "SELECT size(collect_list(code)), size(collect_set(code)) FROM events"
     events.check(sql, [(4 * ROWS, 36)], "functions=[count(code), count(distinct code)]")

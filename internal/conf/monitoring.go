@@ -21,7 +21,7 @@ const (
 // SecretWords is a pattern for the names of secrets. Each that it matches has one of SecretStems in it.
 const (
 	SecretWords = `secret|password|token|credential|webhook|(?:access|account|api|private)[._]?key`
-	SecretStems = `secret|password|token|credential|webhook|key`
+	SecretStems = `secret|password|token|credential|webhook|access|account|api|private`
 )
 
 // Redacted stands in for a secret.

@@ -18,6 +18,8 @@ type bitmap struct {
 	size  uint64
 	words []uint64
 	ranks []uint32 // the bits set before each word
+	// gapless means that every bit is set, as for surrogate keys or a span of days.
+	gapless bool
 }
 
 // suitsBitmap reports whether a bitmap is no larger than a hash table would be, or small anyway.
@@ -59,6 +61,7 @@ func (b *bitmap) rank(account *memory.Account) int {
 		b.ranks[i] = uint32(count)
 		count += bits.OnesCount64(word)
 	}
+	b.gapless = uint64(count) == b.size
 	return count
 }
 
@@ -66,6 +69,21 @@ func (b *bitmap) rank(account *memory.Account) int {
 func (b *bitmap) bucket(x int64) uint32 {
 	bit := uint64(x - b.low)
 	return b.ranks[bit/64] + uint32(bits.OnesCount64(b.words[bit/64]&(1<<(bit%64)-1)))
+}
+
+// buckets is bucket for some rows of values.
+func (b *bitmap) buckets(dst []uint32, values []int64, rows []uint32) {
+	if dst = dst[:len(rows)]; b.gapless {
+		low := b.low
+		for i, row := range rows {
+			dst[i] = uint32(values[row] - low)
+		}
+		return
+	}
+	local := *b // whose fields the stores cannot change
+	for i, row := range rows {
+		dst[i] = local.bucket(values[row])
+	}
 }
 
 func (b *bitmap) selectRows(v *vector.Vector, selected []uint32) int {
@@ -85,6 +103,13 @@ func selectPresent[T int8 | int16 | int32 | int64](b *bitmap, values []T, select
 	low, size, words := b.low, b.size, memory.AddressOf(&b.words[0])
 	first := memory.AddressOf(&selected[:len(values)][0])
 	out := first
+	if b.gapless {
+		for i, x := range values {
+			*out.As[uint32]() = uint32(i)
+			out += memory.Address(4 * vector.Bit(uint64(int64(x)-low) < size))
+		}
+		return int(out-first) / 4
+	}
 	for i, x := range values {
 		bit := clamp(uint64(int64(x)-low), size)
 		*out.As[uint32]() = uint32(i)

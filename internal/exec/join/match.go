@@ -119,10 +119,7 @@ func (m *matcher) locate() {
 	switch {
 	case len(first) == 0, m.order != nil:
 	case m.ranked != nil:
-		values, ranked := keys.Widen(m.account, &m.wide, m.keys.Columns[0]), m.ranked
-		for i, row := range c.probe {
-			first[i] = ranked.bucket(values[row])
-		}
+		m.ranked.buckets(first, keys.Widen(m.account, &m.wide, m.keys.Columns[0]), c.probe)
 	case m.format != nil:
 		for i, row := range c.probe {
 			first[i] = uint32(keys.Hash(m.keyRows[row]) >> (m.shift & 63))

@@ -56,6 +56,9 @@ func (p *prober) push(in *vector.Batch) error {
 
 // pushPairs is an inner or outer join.
 func (p *prober) pushPairs(in *vector.Batch) error {
+	if onlyFilters := len(p.payload) == 0 && p.terms == nil && !p.keepsProbe && p.matched == nil; onlyFilters && p.unique() {
+		return p.next(p.result.pairs(in, pairs{probe: p.candidates.probe}))
+	}
 	p.locate()
 	if p.keepsProbe {
 		return p.pushPadded(in)

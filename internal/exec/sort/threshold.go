@@ -2,7 +2,9 @@ package sort
 
 import (
 	"math"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/carbidesql/carbide/internal/column/decimal"
@@ -19,7 +21,11 @@ import (
 type Threshold struct {
 	key    expr.SortKey
 	usable bool
+	fixed  bool                         // it never tightens
 	worst  atomic.Pointer[vector.Value] // nil while everything passes
+
+	mutex sync.Mutex
+	best  []vector.Value // the first keys of the best rows that workers have offered, in order
 }
 
 // NewThreshold returns a threshold that passes everything until TopN tightens it.
@@ -34,7 +40,7 @@ func NewThreshold(node *physical.TopN) *Threshold {
 
 // Beyond returns a threshold that passes the values of e from one upwards, or else downwards.
 func Beyond(e expr.Expr, value vector.Value, upwards bool) *Threshold {
-	t := &Threshold{key: expr.SortKey{Expr: e, Descending: upwards}, usable: true}
+	t := &Threshold{key: expr.SortKey{Expr: e, Descending: upwards}, usable: true, fixed: true}
 	t.tighten(value)
 	return t
 }
@@ -45,6 +51,9 @@ func (t *Threshold) For(column *expr.Column) source.RuntimeFilter {
 	if t.usable && !column.Type().Equal(t.key.Expr.Type()) {
 		t = &Threshold{}
 	}
+	if t.usable && !t.fixed {
+		return tighteningFilter{thresholdFilter{t, column}}
+	}
 	return thresholdFilter{t, column}
 }
 
@@ -54,18 +63,31 @@ func (t *Threshold) tighten(value vector.Value) {
 	}
 	for {
 		old := t.worst.Load()
-		if old != nil && !t.precedes(value, *old) || t.worst.CompareAndSwap(old, &value) {
+		if old != nil && t.compare(value, *old) >= 0 || t.worst.CompareAndSwap(old, &value) {
 			return
 		}
 	}
 }
 
-// precedes is for values that can be a threshold, so a NULL comes first.
-func (t *Threshold) precedes(a, b vector.Value) bool {
+// offer takes the first keys of rows that it has not had before. The wanted-th
+// best of all workers' is a tighter threshold than any one of them can find.
+func (t *Threshold) offer(values []vector.Value, wanted int) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.best = append(t.best, slices.DeleteFunc(values, func(value vector.Value) bool { return value == nil && !t.key.NullsFirst })...)
+	if len(t.best) >= wanted {
+		slices.SortFunc(t.best, t.compare)
+		t.best = t.best[:wanted]
+		t.tighten(t.best[wanted-1])
+	}
+}
+
+// compare is for values that can be a threshold, so a NULL comes first.
+func (t *Threshold) compare(a, b vector.Value) int {
 	if t.key.Descending && a != nil && b != nil {
 		a, b = b, a
 	}
-	return vector.CompareValues(a, b) < 0
+	return vector.CompareValues(a, b)
 }
 
 func (t *Threshold) selectRows(values *vector.Vector, selected []uint32) int {
@@ -172,6 +194,11 @@ func (f thresholdFilter) Bounds() (low, high vector.Value) {
 		return nil, *worst
 	}
 }
+
+// tighteningFilter is a source.Threshold.
+type tighteningFilter struct{ thresholdFilter }
+
+func (f tighteningFilter) Descending() bool { return f.key.Descending }
 
 func isNaN(value vector.Value) bool {
 	switch x := value.(type) {

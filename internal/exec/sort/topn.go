@@ -2,6 +2,7 @@ package sort
 
 import (
 	"math"
+	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/vector"
@@ -69,6 +70,28 @@ func (c *candidates) Push(in *vector.Batch) error {
 	if c.add(b, rows); c.open.Len >= c.wanted+c.slack {
 		c.trim()
 	}
+	return nil
+}
+
+// mostOffered is the largest top-N whose workers pool their best keys.
+const mostOffered = 1024
+
+// EndMorsel tightens the threshold before the scan asks it about the next split.
+func (c *candidates) EndMorsel() error {
+	ofMorsel := func(p piece) bool { return p.morsel == c.worker.Morsel }
+	if c.threshold == nil || c.wanted > mostOffered || !slices.ContainsFunc(c.pieces, ofMorsel) {
+		return nil
+	}
+	if c.open.Len > c.wanted {
+		c.trim()
+	}
+	var values []vector.Value
+	for _, p := range c.pieces {
+		for row := p.first; row < p.end && ofMorsel(p); row++ {
+			values = append(values, p.Columns[c.keys[0].Column].Get(row))
+		}
+	}
+	c.threshold.offer(values, c.wanted)
 	return nil
 }
 

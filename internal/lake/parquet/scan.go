@@ -22,6 +22,8 @@ const (
 	// leastSplitBatches bounds the cutting of row groups, since every part of one
 	// decodes its dictionaries again.
 	leastSplitBatches = 64
+	// Fewer row groups than this keep their order, and so do their rows that tie in a top-N.
+	leastReordered = 8
 )
 
 type scan struct {
@@ -63,12 +65,41 @@ func (f *fileFormat) Scan(ctx context.Context, subset *files.Subset, request sou
 		byFile[i], err = s.splitFile(ctx, subset, subset.Files[i])
 		return err
 	})
+	s.splits = slices.Concat(byFile...)
+	s.putPromisingFirst()
 	// Each part of a row group would fetch all of it from an object store.
-	if s.splits = slices.Concat(byFile...); len(s.splits) > 0 && !s.splits[0].file.Remote() {
+	if len(s.splits) > 0 && !s.splits[0].file.Remote() {
 		s.splits = cutFiner(s.splits, request.Threads, leastSplitBatches*request.Settings.BatchRows)
 	}
 	s.fetcher = files.NewFetcher(ctx, request.Memory, len(s.splits), s.wanted)
 	return s, err
+}
+
+// putPromisingFirst orders the row groups by the best value that each may have
+// for a top-N, whose threshold then rules out most of the others unread.
+func (s *scan) putPromisingFirst() {
+	for _, filter := range s.RuntimeFilters {
+		threshold, ok := filter.(source.Threshold)
+		column := expr.IndexOf(s.Columns, filter.Column().ID)
+		if !ok || column < 0 || len(s.splits) < leastReordered {
+			continue
+		}
+		best := make(map[split]vector.Value, len(s.splits))
+		for _, each := range s.splits {
+			bounds := each.file.bounds(column, each.group)
+			if best[each] = bounds.Min; threshold.Descending() {
+				best[each] = bounds.Max
+			}
+		}
+		// An unknown bound compares as NULL, and so comes first.
+		slices.SortStableFunc(s.splits, func(x, y split) int {
+			a, b := best[x], best[y]
+			if threshold.Descending() && a != nil && b != nil {
+				a, b = b, a
+			}
+			return vector.CompareValues(a, b)
+		})
+	}
 }
 
 // wanted returns the chunks that a split reads, unless a runtime filter rules it out.

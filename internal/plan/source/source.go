@@ -123,7 +123,15 @@ type RuntimeFilter interface {
 	Select(values *vector.Vector, selected []uint32) int
 }
 
-// Scan is a table cut into splits. In order, they give the table's rows in order.
+// Threshold is the RuntimeFilter of a top-N. It tightens with the best rows seen,
+// so a scan does well to begin with the splits that promise those.
+type Threshold interface {
+	RuntimeFilter
+	Descending() bool
+}
+
+// Scan is a table cut into splits. In order, they give the table's rows in
+// order, unless the request has a Threshold.
 type Scan interface {
 	Splits() int
 	// NewReader returns one worker's reader.

@@ -18,7 +18,9 @@ const RuntimeFilterRule = "placeRuntimeFilters"
 func (p *planner) placeRuntimeFilters(plan physical.Plan) {
 	switch x := plan.(type) {
 	case *physical.TopN:
-		x.Filter = p.place(x.Input, x.Keys[0].Expr, trace{exact: true, unconverted: true})
+		if !slices.ContainsFunc(x.Keys, func(key expr.SortKey) bool { return nondeterministic(key.Expr) }) {
+			x.Filter = p.place(x.Input, x.Keys[0].Expr, trace{exact: true, unconverted: true})
+		}
 	case *physical.Join:
 		build, probe := x.Orient(x.Left, x.Right)
 		for i := range x.Keys {
