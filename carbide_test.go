@@ -2,6 +2,7 @@ package carbide_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -105,6 +106,33 @@ func TestAnEndlessQueryStops(t *testing.T) {
 	defer cancel()
 	if _, err := endless.Where(carbide.Expr("xxhash64(id) = 0")).Count(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		t.Error(err)
+	}
+}
+
+func TestDatabaseSQLScansEveryRowAndStopsEarly(t *testing.T) {
+	db := open(t).DB()
+	rows, err := db.QueryContext(t.Context(), `SELECT id, id * 0.5D, concat('a rather long key ', id), IF(id % 3 = 0, NULL, id), id
+		FROM range(1125899906842624)`)
+	laketest.Must(t, err)
+	var id int64
+	var half float64
+	var key, digits string
+	var third sql.NullInt64
+	for want := range int64(200_000) {
+		if !rows.Next() {
+			t.Fatal(rows.Err())
+		}
+		laketest.Must(t, rows.Scan(&id, &half, &key, &third, &digits))
+		if id != want || half != float64(want)/2 || key != "a rather long key "+digits || digits != fmt.Sprint(want) || third.Valid == (want%3 == 0) {
+			t.Fatal(want, id, half, key, third, digits)
+		}
+	}
+	laketest.Must(t, rows.Close())
+	if err := db.QueryRowContext(t.Context(), "SELECT 1 DIV id FROM range(1)").Scan(&id); err == nil {
+		t.Error("divided by zero")
+	}
+	if err := db.QueryRowContext(t.Context(), "SELECT bigint(NULL)").Scan(&id); err == nil {
+		t.Error("scanned NULL as a number")
 	}
 }
 

@@ -6,11 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"net/url"
-
-	"github.com/carbidesql/carbide/internal/column/types"
 )
 
 func init() { sql.Register("carbide", sqlDriver{}) }
@@ -88,9 +84,7 @@ func (c connection) QueryContext(ctx context.Context, sql string, args []driver.
 	if err != nil {
 		return nil, err
 	}
-	r := &rows{schema: query.Schema()}
-	r.next, r.stop = iter.Pull2(batchesOf(ctx, query))
-	return r, nil
+	return newRows(ctx, query), nil
 }
 
 // ExecContext knows the number of rows only for MERGE, UPDATE and DELETE.
@@ -118,11 +112,11 @@ type statement struct {
 	sql string
 }
 
-var errNoContext = errors.New("carbide: database/sql no longer calls this")
+var errNotCalled = errors.New("carbide: database/sql no longer calls this")
 
 func (statement) NumInput() int                              { return -1 }
-func (statement) Exec([]driver.Value) (driver.Result, error) { return nil, errNoContext }
-func (statement) Query([]driver.Value) (driver.Rows, error)  { return nil, errNoContext }
+func (statement) Exec([]driver.Value) (driver.Result, error) { return nil, errNotCalled }
+func (statement) Query([]driver.Value) (driver.Rows, error)  { return nil, errNotCalled }
 
 func (s statement) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
 	return s.connection.ExecContext(ctx, s.sql, args)
@@ -130,54 +124,4 @@ func (s statement) ExecContext(ctx context.Context, args []driver.NamedValue) (d
 
 func (s statement) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
 	return s.connection.QueryContext(ctx, s.sql, args)
-}
-
-type rows struct {
-	schema []types.Field
-	batch  []Row
-	next   func() ([]Row, error, bool)
-	stop   func()
-}
-
-func (r *rows) Columns() (names []string) {
-	for _, field := range r.schema {
-		names = append(names, field.Name)
-	}
-	return names
-}
-
-func (r *rows) ColumnTypeDatabaseTypeName(i int) string      { return r.schema[i].Type.SQL() }
-func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) { return r.schema[i].Nullable, true }
-
-func (r *rows) Next(into []driver.Value) (err error) {
-	for len(r.batch) == 0 {
-		var more bool
-		if r.batch, err, more = r.next(); !more {
-			return io.EOF
-		} else if err != nil {
-			return err
-		}
-	}
-	for i, value := range r.batch[0] {
-		switch x := value.(type) { // to the few types that every Scanner knows
-		case int8:
-			value = int64(x)
-		case int16:
-			value = int64(x)
-		case int32:
-			value = int64(x)
-		case float32:
-			value = float64(x)
-		case Decimal:
-			value = string(x)
-		}
-		into[i] = value
-	}
-	r.batch = r.batch[1:]
-	return nil
-}
-
-func (r *rows) Close() error {
-	r.stop()
-	return nil
 }

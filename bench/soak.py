@@ -14,9 +14,6 @@ import urllib.request
 from collections.abc import Callable
 from pathlib import Path
 
-from pyspark.errors import PySparkException
-from pyspark.sql.connect.session import SparkSession
-
 ROWS = 400_000
 # Each has a parameter, and the answer that follows from it.
 QUERIES: list[tuple[str, Callable[[int], int]]] = [
@@ -39,6 +36,10 @@ ENDLESS = "SELECT bit_xor(xxhash64(id)) FROM range(1000000000000)"
 
 
 def client(url: str, folder: str, seed: int, until: float) -> None:
+    # Imported while a child process starts, PySpark would take it for a run of its doctests.
+    from pyspark.errors import PySparkException  # noqa: PLC0415
+    from pyspark.sql.connect.session import SparkSession  # noqa: PLC0415
+
     rng, spark, table = random.Random(seed), SparkSession.builder.remote(url).create(), f"parquet.`{folder}/t`"
     while time.time() < until:
         n, choice = rng.randrange(1, ROWS), rng.random()
@@ -119,7 +120,7 @@ def main() -> int:
                     failures.append(process.exitcode != 0)
 
             context = multiprocessing.get_context("forkserver")
-            context.set_forkserver_preload(["pyspark.sql.connect.session"])
+            context.set_forkserver_preload(["pandas", "pyarrow"])
             places = [threading.Thread(target=keep_running, args=(place,)) for place in range(options.clients)]
             for action in (threading.Thread.start, threading.Thread.join):
                 for place in places:

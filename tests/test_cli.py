@@ -122,3 +122,9 @@ def test_the_demo_reads_little_of_its_lake_and_removes_it(carbide, tmp_path, mon
         assert words in done.stdout
     assert 0 < float(re.search(r"on disk \((.+)%\)", done.stdout)[1]) < 15
     assert not list(tmp_path.iterdir())
+
+
+def test_a_long_result_is_printed_in_order(carbide):
+    sql = "SELECT id, repeat('x', IF(id BETWEEN 9000 AND 12000, 900, 1)) s FROM range(200000)"
+    lines = carbide("sql", "--format", "csv", "-e", sql).stdout.splitlines()
+    assert lines == ["id,s", *(f"{i},{'x' * (900 if 9000 <= i <= 12000 else 1)}" for i in range(200000))]

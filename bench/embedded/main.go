@@ -50,10 +50,17 @@ func scan(ctx context.Context, s *carbide.Session, statement string) error {
 	if err != nil {
 		return err
 	}
-	names, err := rows.Columns()
-	cells := make([]any, len(names))
-	for i := range cells {
-		cells[i] = new(any)
+	columns, err := rows.ColumnTypes()
+	cells := make([]any, len(columns))
+	for i, column := range columns {
+		switch column.DatabaseTypeName() {
+		case "BIGINT":
+			cells[i] = new(int64)
+		case "DOUBLE":
+			cells[i] = new(float64)
+		default:
+			cells[i] = new(string)
+		}
 	}
 	for err == nil && rows.Next() {
 		err = rows.Scan(cells...)

@@ -126,28 +126,29 @@ func (p printer) printTable(ctx context.Context, query *session.Query) error {
 // printLines streams. The header waits for the first batch, so that a query
 // that fails at once prints nothing.
 func (p printer) printLines(ctx context.Context, query *session.Query) error {
-	schema, formatter := query.Schema(), render.NewFormatter(query.Settings().TimeZone)
-	var pending []byte
+	schema := query.Schema()
+	var header []byte
 	if p.format == "csv" {
-		pending = render.AppendCSVHeader(pending, schema)
+		header = render.AppendCSVHeader(nil, schema)
 	}
-	flush := func() error {
-		_, err := p.out.Write(pending)
-		pending = pending[:0]
+	write := func(lines []byte) error {
+		if header != nil {
+			lines, header = append(header, lines...), nil
+		}
+		_, err := p.out.Write(lines)
 		return err
 	}
-	_, err := query.Run(ctx, func(batch *vector.Batch) error {
+	err := query.Spell(ctx, func(batch *vector.Batch) []byte {
+		formatter, room := render.NewFormatter(query.Settings().TimeZone), make([]byte, 0, batch.Size())
 		if p.format == "csv" {
-			pending = formatter.AppendCSV(pending, batch)
-		} else {
-			pending = formatter.AppendJSON(pending, schema, batch)
+			return formatter.AppendCSV(room, batch)
 		}
-		return flush()
-	})
+		return formatter.AppendJSON(room, schema, batch)
+	}, write)
 	if err != nil {
 		return err
 	}
-	return flush()
+	return write(nil)
 }
 
 // pointAt moves an error's position from the statement that starts at offset

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json/jsontext"
+	"slices"
 
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
@@ -34,12 +35,14 @@ func (f Formatter) AppendCSV(dst []byte, batch *vector.Batch) []byte {
 
 // quoteCSV puts the field that begins at start in quotes, if it needs them.
 func quoteCSV(dst []byte, start int) []byte {
-	if len(dst) > start && !bytes.ContainsAny(dst[start:], ",\"\r\n") {
+	if len(dst) > start && !slices.ContainsFunc(dst[start:], needsQuotes) {
 		return dst
 	}
 	escaped := bytes.ReplaceAll(dst[start:], []byte(`"`), []byte(`""`))
 	return append(append(append(dst[:start], '"'), escaped...), '"')
 }
+
+func needsQuotes(c byte) bool { return c <= ',' && (c == ',' || c == '"' || c == '\r' || c == '\n') }
 
 // AppendJSON appends a line for each row: an object with every column, NULL or not.
 func (f Formatter) AppendJSON(dst []byte, schema []types.Field, batch *vector.Batch) []byte {
