@@ -156,3 +156,14 @@ def test_flags_reach_every_session_and_sigterm_stops_cleanly(serve, connect, tmp
             process.terminate()
             assert process.wait(timeout=30) == 0
             assert running.exception(timeout=30) is not None
+
+
+def test_results_that_are_not_read_do_not_hold_up_other_queries(connect, serve):
+    with serve("--ui", "off", "--memory", "512m") as (_, address):
+        spark = connect(address)
+        endless = spark.range(1 << 50).selectExpr("id", "repeat('x', 100)")
+        paused = [endless.toLocalIterator() for _ in range(3)]
+        assert [next(rows).id for rows in paused] == [0, 0, 0]
+        assert spark.range(100).distinct().count() == 100
+        assert [next(rows).id for rows in paused] == [1, 1, 1]
+        spark.stop()

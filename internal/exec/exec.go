@@ -78,7 +78,7 @@ func Run(ctx context.Context, plan physical.Plan, settings *conf.Settings, resou
 		filters: Filters{},
 	}
 	maps.Copy(r.filters, resources.Filters)
-	err = r.deliver(plan, emit)
+	err = r.deliver(plan, func(b *vector.Batch) error { return account.Deliver(func() error { return emit(b) }) })
 	r.live = append(r.live, r.keepers...)
 	r.release(0)
 	r.profile.PeakMemory = r.account.Peak()

@@ -8,6 +8,7 @@
 // Three rules keep queries inside the budget:
 //
 //   - A query is admitted only when there is a share for it; the others queue.
+//     One that waits for its client gives up its turn meanwhile: see Deliver.
 //   - An operator that can spill holds no more than it leaves free: see Allowance.
 //   - A query that still finds the budget spent waits for another to free some,
 //     and fails only if all are waiting.
@@ -18,6 +19,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Padding is the slack after every buffer, which lets kernels move whole words.
@@ -40,6 +42,7 @@ type Arbiter struct {
 	mutex   sync.Mutex
 	queue   []*Account // of queries, in order of arrival
 	starved int64      // running queries with an allocation held up
+	paused  int64      // admitted queries that are not counted as running
 	changed chan struct{}
 }
 
@@ -88,7 +91,8 @@ func (a *Arbiter) Admit(ctx context.Context, name string) (*Account, error) {
 	defer a.announce()
 	err := a.await(ctx, func() bool {
 		running := a.running.Load()
-		return a.queue[0] == account && (running == 0 || a.starved == 0 &&
+		alone := running == 0 && (a.paused == 0 || a.free() >= min(leastShare, a.limit)/4)
+		return a.queue[0] == account && (alone || a.starved == 0 &&
 			running < a.limit/leastShare && a.free() >= leastShare/2*(running+1))
 	})
 	a.queue = slices.DeleteFunc(a.queue, func(queued *Account) bool { return queued == account })
@@ -104,6 +108,35 @@ func (a *Arbiter) dismiss() {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.running.Add(-1)
+	a.announce()
+}
+
+// patience is how long a query waits for its client before it lets another run.
+const patience = 100 * time.Millisecond
+
+// Deliver calls send, which hands over some result of the account's query, one
+// call at a time. If the client is slow to take it, the query keeps its memory
+// but not its turn: that client may be gone, or waiting for a query in the queue.
+func (a *Account) Deliver(send func() error) error {
+	paused := make(chan struct{})
+	timer := time.AfterFunc(patience, func() {
+		a.arbiter.pause(1)
+		close(paused)
+	})
+	defer func() {
+		if !timer.Stop() {
+			<-paused
+			a.arbiter.pause(-1)
+		}
+	}()
+	return send()
+}
+
+func (a *Arbiter) pause(queries int64) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.paused += queries
+	a.running.Add(-queries)
 	a.announce()
 }
 
