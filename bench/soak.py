@@ -37,8 +37,8 @@ ENDLESS = "SELECT bit_xor(xxhash64(id)) FROM range(1000000000000)"
 
 def client(url: str, folder: str, seed: int, until: float) -> None:
     # Imported while a child process starts, PySpark would take it for a run of its doctests.
-    from pyspark.errors import PySparkException  # noqa: PLC0415
-    from pyspark.sql.connect.session import SparkSession  # noqa: PLC0415
+    from pyspark.errors import PySparkException
+    from pyspark.sql.connect.session import SparkSession
 
     rng, spark, table = random.Random(seed), SparkSession.builder.remote(url).create(), f"parquet.`{folder}/t`"
     while time.time() < until:
