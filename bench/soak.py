@@ -105,6 +105,7 @@ def main() -> int:
         with subprocess.Popen(
             serve, env=environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True
         ) as server:
+            assert server.stdin
             assert server.stderr
             url, site = (server.stderr.readline().split()[-1] for _ in range(2))
             threading.Thread(target=server.stderr.read, daemon=True).start()
@@ -127,6 +128,7 @@ def main() -> int:
                     action(place)
             while (after := gauges(site, folder))["carbide_running_queries"] and time.time() < until + options.settle:
                 time.sleep(2)
+            server.stdin.close()  # ends the server, and so the thread that reads from it
     for name, value in before.items():
         print(f"{name:32}{value:>14,}{after[name]:>14,}")
     print(f"{len(failures)} clients, of which {sum(failures)} failed")

@@ -89,7 +89,7 @@ func TestStragglersGetASecondAttempt(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	s, workers := distributed(t)
+	s, _ := distributed(t)
 	folder := filepath.Join(t.TempDir(), "out")
 	if _, err := s.Try(fmt.Sprintf("CREATE TABLE t USING parquet LOCATION '%s' AS SELECT 1 DIV (id - 900) x FROM range(1000)", folder)); !errors.Is(err, sqlerr.DivideByZero) {
 		t.Errorf("a task's error came as %v", err)
@@ -97,6 +97,10 @@ func TestFailures(t *testing.T) {
 	if left, _ := filepath.Glob(folder + "/*.parquet"); len(left) > 0 {
 		t.Errorf("a failed write left %v", left)
 	}
+}
+
+func TestEndlessLossesAreFailures(t *testing.T) {
+	s, workers := distributed(t)
 	workers.around = func(context.Context, attempt) ([]byte, error) { return nil, errLost }
 	if _, err := s.Try("SELECT sum(id) FROM range(1000)"); !errors.Is(err, sqlerr.TaskLost) || !strings.Contains(err.Error(), errLost.Error()) {
 		t.Errorf("endless losses came as %v", err)
