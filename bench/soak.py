@@ -126,8 +126,10 @@ def main() -> int:
             for action in (threading.Thread.start, threading.Thread.join):
                 for place in places:
                     action(place)
-            while (after := gauges(site, folder))["carbide_running_queries"] and time.time() < until + options.settle:
+            while gauges(site, folder)["carbide_running_queries"] and time.time() < until + options.settle:
                 time.sleep(2)
+            time.sleep(35)  # an idle server gives its free memory back after half a minute
+            after = gauges(site, folder)
             server.stdin.close()  # ends the server, and so the thread that reads from it
     for name, value in before.items():
         print(f"{name:32}{value:>14,}{after[name]:>14,}")

@@ -79,8 +79,8 @@ func Tan(x float64) float64 {
 	return sum(sine.high, sine.low).over(sum(cosine.high, cosine.low)).high
 }
 
-// Atan2 returns the angle of the point (x, y).
-func Atan2(y, x float64) float64 {
+// refinedAtan2 is Atan2 for any point, and slower.
+func refinedAtan2(y, x float64) float64 {
 	guess := math.Atan2(y, x)
 	if size := math.Abs(x) + math.Abs(y); !reducible(guess) || !(size > 1e-100 && size < 1e100) {
 		return guess
@@ -108,23 +108,41 @@ var slopeAngles = func() (table [slopes + 1]pair) {
 }()
 
 // Atan returns the inverse tangent.
-func Atan(x float64) float64 {
-	size := math.Abs(x)
-	if !(size > 1e-100 && size < 1e100) {
-		return Atan2(x, 1)
+func Atan(x float64) float64 { return Atan2(x, 1) }
+
+// Atan2 returns the angle of the point (x, y).
+func Atan2(y, x float64) float64 {
+	rise, run := math.Abs(y), math.Abs(x)
+	steep := rise > run
+	if steep {
+		rise, run = run, rise
+	}
+	if rise == 0 {
+		return math.Atan2(y, x) // on an axis, the nearest double to a multiple of a quarter turn
+	}
+	if !(rise > 1e-100 && run < 1e100) {
+		return refinedAtan2(y, x)
 	}
 	// The angle from the nearer axis is that of the nearest slope in the table, and that of t, which is small.
-	rise, run := min(size, 1), max(size, 1)
 	nearest, i := nearestWhole(rise / run * slopes)
 	along, across := product(run, nearest/slopes), product(rise, nearest/slopes)
 	divisor := sum(run, across.high)
 	t := sum(rise-along.high, -along.low).over(pair{divisor.high, divisor.low + across.low})
 	square, total := t.high*t.high, sum(slopeAngles[i].high, t.high)
 	tail := t.high * square * (-1./3 + square*(1./5+square*(-1./7+square*(1./9))))
-	if total.low += slopeAngles[i].low + t.low + tail; size > 1 {
-		total = sum(2*slopeAngles[slopes].high, -total.high).plus(pair{2*slopeAngles[slopes].low - total.low, 0})
+	if total.low += slopeAngles[i].low + t.low + tail; steep {
+		total = restOf(2, total)
 	}
-	return math.Copysign(total.high+total.low, x)
+	if x < 0 {
+		total = restOf(4, total)
+	}
+	return math.Copysign(total.high+total.low, y)
+}
+
+// restOf returns what an angle lacks of so many eighths of a turn.
+func restOf(eighths float64, angle pair) pair {
+	eighth := slopeAngles[slopes]
+	return sum(eighths*eighth.high, -angle.high).plus(pair{eighths*eighth.low - angle.low, 0})
 }
 
 // Asin returns the inverse sine.

@@ -36,7 +36,7 @@ func TestStaysCloseToPackageMath(t *testing.T) {
 func TestTheTableOfSlopesAgreesWithNewtonsMethod(t *testing.T) {
 	random, differing := rand.New(rand.NewPCG(5, 6)), 0
 	for range 20000 {
-		if x := 3 * random.NormFloat64(); Atan(x) != Atan2(x, 1) {
+		if y, x := 3*random.NormFloat64(), random.NormFloat64(); Atan2(y, x) != refinedAtan2(y, x) {
 			differing++
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -154,6 +155,26 @@ func (l *Listing) walk(ctx context.Context, folder string, ancestors []fs.FileIn
 	if err != nil {
 		return (&File{Path: folder}).Failed(err)
 	}
+	if len(ancestors) > 1 || len(names) < leastSharedNames {
+		return l.addNames(ctx, folder, names, ancestors)
+	}
+	shares := slices.Collect(slices.Chunk(names, len(names)/leastSharedNames))
+	parts := make([]Listing, len(shares))
+	err = Parallel(ctx, len(shares), func(_, i int) error {
+		parts[i] = Listing{Hidden: map[string]bool{}, patterns: l.patterns}
+		return parts[i].addNames(ctx, folder, shares[i], slices.Clip(ancestors))
+	})
+	for i := range parts {
+		l.Files = append(l.Files, parts[i].Files...)
+		maps.Copy(l.Hidden, parts[i].Hidden)
+	}
+	return err
+}
+
+// leastSharedNames is the size from which a root folder's entries are shared among the cores.
+const leastSharedNames = 64
+
+func (l *Listing) addNames(ctx context.Context, folder string, names []string, ancestors []fs.FileInfo) error {
 	for _, name := range names {
 		if hidden(name) {
 			l.Hidden[name] = true
