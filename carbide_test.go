@@ -94,6 +94,12 @@ func TestErrorsKeepTheirClassAndCause(t *testing.T) {
 	expect(t, s.Range(1).Select(carbide.Call("explosive", nil)), "[[<nil>]]")
 }
 
+func TestAFunctionGetsItsArgumentsInOrder(t *testing.T) {
+	s := open(t)
+	s.Register3("spell", func(n int64, text string, flag bool) (string, error) { return fmt.Sprint(n, text, flag), nil })
+	expect(t, s.Range(2).Select(carbide.Expr("spell(id, '-', id > 0)")), "[[0-false] [1-true]]")
+}
+
 func TestAnEndlessQueryStops(t *testing.T) {
 	endless := open(t).Range(1 << 50)
 	for _, err := range endless.Rows(t.Context()) {

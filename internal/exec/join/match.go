@@ -28,6 +28,7 @@ type matcher struct {
 	encoder    *keys.Encoder
 	keyRows    []memory.Address
 	wide       []int64
+	touched    uint64 // keeps the loads that only warm the cache
 
 	// The keys from cursor up to cursorEnd are the next for a merge to meet.
 	cursor, cursorEnd int
@@ -194,7 +195,12 @@ func (m *matcher) check(in *vector.Batch, p pairs, visit func(pairs) error) erro
 }
 
 func (m *matcher) equalKeys(p pairs) pairs {
-	// Comparing hashes first has no branch, so the table's cache misses overlap.
+	// A loop that only loads has the most cache misses under way at once.
+	var sum uint64
+	for _, built := range p.build {
+		sum += keys.Hash(m.keyRow(built))
+	}
+	m.touched = sum
 	kept := 0
 	for i, row := range p.probe {
 		built := p.build[i]

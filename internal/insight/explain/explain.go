@@ -27,20 +27,6 @@ type Printer struct {
 }
 
 // Logical returns the tree of a logical plan.
-func Logical(plan logical.Plan) string { return Printer{}.Logical(plan) }
-
-// Simple returns the tree of a physical plan.
-func Simple(plan physical.Plan) string { return Printer{}.Simple(plan) }
-
-// Formatted returns a numbered outline of a physical plan, and then a block for each operator.
-func Formatted(plan physical.Plan) string { return Printer{}.Formatted(plan) }
-
-// Analyzed is Simple with what was estimated and what was counted under each operator.
-func Analyzed(plan physical.Plan, counted map[physical.Plan]*metrics.Set) string {
-	return Printer{}.Analyzed(plan, counted)
-}
-
-// Logical is the function of that name, in the printer's zone.
 func (p Printer) Logical(plan logical.Plan) string { return p.Costs(plan, nil) }
 
 // Costs is Logical with the estimated size of each node's result.
@@ -50,12 +36,12 @@ func (p Printer) Costs(plan logical.Plan, sizes *estimate.Estimator) string {
 	return draw(d.describe(plan), (*operator).simple)
 }
 
-// Simple is the function of that name, in the printer's zone.
+// Simple returns the tree of a physical plan.
 func (p Printer) Simple(plan physical.Plan) string {
 	return draw(p.describe(plan), (*operator).simple)
 }
 
-// Formatted is the function of that name, in the printer's zone.
+// Formatted returns a numbered outline of a physical plan, and then a block for each operator.
 func (p Printer) Formatted(plan physical.Plan) string {
 	root := p.describe(plan)
 	numbers := map[*operator]int{}
@@ -81,7 +67,7 @@ func (p Printer) Formatted(plan physical.Plan) string {
 	}) + "\n" + blocks.String()
 }
 
-// Analyzed is the function of that name, in the printer's zone.
+// Analyzed is Simple with what was estimated and what was counted under each operator.
 func (p Printer) Analyzed(plan physical.Plan, counted map[physical.Plan]*metrics.Set) string {
 	return draw(p.describe(plan), func(op *operator) []string {
 		set := counted[op.plan]

@@ -47,15 +47,6 @@ type Handle interface {
 	io.Closer
 }
 
-// Stat describes the local file at a path.
-func Stat(path string) (*File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, (&File{Path: path}).Failed(err)
-	}
-	return &File{Path: path, Size: info.Size(), Modified: info.ModTime()}, nil
-}
-
 // Stored returns an object as a file.
 func Stored(stores objstore.Stores, object objstore.Object) *File {
 	return &File{Path: object.Path, Size: object.Size, Modified: object.Modified, Stores: stores, Tag: object.Tag}

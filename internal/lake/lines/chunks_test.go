@@ -40,9 +40,9 @@ func readAll(t *testing.T, file *files.File, sizes Sizes) (all []string, err err
 }
 
 func stat(t *testing.T, path string) *files.File {
-	file, err := files.Stat(path)
+	info, err := os.Stat(path)
 	laketest.Must(t, err)
-	return file
+	return &files.File{Path: path, Size: info.Size()}
 }
 
 func TestEachLineIsReadOnceForAnySizes(t *testing.T) {

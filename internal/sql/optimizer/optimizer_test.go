@@ -32,7 +32,7 @@ func TestRules(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				return plantest.Tidy(explain.Logical(optimized))
+				return plantest.Tidy(explain.Printer{}.Logical(optimized))
 			}
 			plan := without()
 			for _, arg := range d.CmdArgs {
@@ -92,7 +92,7 @@ func TestManyTablesNeedNoCrossProduct(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := strings.Count(explain.Simple(plan), "BroadcastHashJoin"); got != tables-1 {
+		if got := strings.Count(explain.Printer{}.Simple(plan), "BroadcastHashJoin"); got != tables-1 {
 			t.Errorf("%d tables have %d hash joins", tables, got)
 		}
 	}
@@ -108,7 +108,7 @@ func TestInliningStaysSmall(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if size := len(explain.Logical(optimized)); size > 200_000 {
+	if size := len(explain.Printer{}.Logical(optimized)); size > 200_000 {
 		t.Errorf("the plan's text has %d bytes", size)
 	}
 }

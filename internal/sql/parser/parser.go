@@ -103,7 +103,7 @@ func ParseName(sql string) ([]string, error) { return parse(sql, (*parser).quali
 // ParseType parses a data type, such as ARRAY<INT>.
 func ParseType(sql string) (types.Type, error) { return parse(sql, (*parser).dataType) }
 
-// ParseType is the function of that name, under the options.
+// ParseType parses a data type under the options.
 func (o Options) ParseType(sql string) (types.Type, error) {
 	return parseWith(o, sql, (*parser).dataType)
 }

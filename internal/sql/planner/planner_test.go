@@ -19,7 +19,7 @@ func TestPlans(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			return plantest.Tidy(explain.Simple(plan))
+			return plantest.Tidy(explain.Printer{}.Simple(plan))
 		})
 	})
 }
