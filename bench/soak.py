@@ -33,6 +33,8 @@ MISTAKES = [
     "SELECT " + "(" * 9000,
 ]
 ENDLESS = "SELECT bit_xor(xxhash64(id)) FROM range(1000000000000)"
+# How far a gauge may end above its start: the pages of code that ran, and a connection to the gauges themselves.
+ALLOWANCES = {"process_resident_memory_bytes": 64 << 20, "go_goroutines": 2, "process_open_fds": 1}
 
 
 def client(url: str, folder: str, seed: int, until: float) -> None:
@@ -134,7 +136,7 @@ def main() -> int:
     for name, value in before.items():
         print(f"{name:32}{value:>14,}{after[name]:>14,}")
     print(f"{len(failures)} clients, of which {sum(failures)} failed")
-    return int(any(failures) or after["carbide_memory_used_bytes"] > 0 or after["temporary files"] > 0)
+    return int(any(failures) or any(after[name] > value + ALLOWANCES.get(name, 0) for name, value in before.items()))
 
 
 if __name__ == "__main__":

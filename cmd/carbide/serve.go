@@ -56,6 +56,7 @@ func newServeCommand(options *engineOptions) *cobra.Command {
 			}
 			ctx, stop := context.WithCancel(command.Context())
 			defer stop()
+			go releaseHeapWhenIdle(ctx)
 			if o.untilEOF {
 				go func() {
 					_, _ = io.Copy(io.Discard, command.InOrStdin()) // a failure ends it too
