@@ -34,6 +34,7 @@ func TestOpen(t *testing.T) {
 		{format: "", path: "delta", cause: "`delta` is not supported"},
 		{format: "orc", path: "a.CSV", cause: "`orc` is not supported"},
 		{format: "cvs", path: "a.CSV", cause: "DATA_SOURCE_NOT_FOUND"},
+		{format: "detla", path: "delta", cause: "Use one of: csv, delta, iceberg, json, parquet, text."},
 	} {
 		table, err := Files{}.Open(t.Context(), c.format, []string{filepath.Join(root, c.path)}, nil, nil, conf.Default())
 		if c.cause != "" {

@@ -3,18 +3,12 @@ package catalog
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/carbidesql/carbide/internal/lake/files"
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
-
-var formatsByExtension = map[string]string{
-	".parquet": "parquet", ".parq": "parquet", ".pq": "parquet",
-	".csv": "csv", ".tsv": "csv",
-	".json": "json", ".jsonl": "json", ".ndjson": "json",
-	".orc": "orc", ".avro": "avro", ".xml": "xml",
-}
 
 // recognize returns the one format that all the listed files have.
 func recognize(ctx context.Context, listing *files.Listing, location string) (string, error) {
@@ -44,8 +38,10 @@ func formatOf(ctx context.Context, file *files.File) (string, error) {
 	name := strings.ToLower(filepath.Base(file.Path))
 	// The last extension may be a compression's.
 	for _, extension := range []string{filepath.Ext(name), filepath.Ext(strings.TrimSuffix(name, filepath.Ext(name)))} {
-		if format := formatsByExtension[extension]; format != "" {
-			return format, nil
+		for name, format := range formats {
+			if slices.Contains(format.extensions, extension) {
+				return name, nil
+			}
 		}
 	}
 	handle, err := file.Open(ctx)

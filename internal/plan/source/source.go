@@ -175,6 +175,8 @@ type Catalog interface {
 	// the files' names, and a nil schema from their contents.
 	Open(ctx context.Context, format string, paths []string, schema []types.Field,
 		options map[string]string, settings *conf.Settings) (Table, error)
+	// Knows says whether a name is that of a format, if only of one that Open refuses.
+	Knows(format string) bool
 }
 
 // Sink is a place that a query's rows are written to.

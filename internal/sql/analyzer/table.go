@@ -18,8 +18,6 @@ import (
 	"github.com/carbidesql/carbide/internal/sqlerr"
 )
 
-var fileFormats = []string{"parquet", "csv", "json", "delta", "iceberg", "orc", "avro", "text", "xml", "binaryfile"}
-
 func (a *analyzer) table(r *ast.Table, s surroundings) *relation {
 	name := r.Name[len(r.Name)-1]
 	var known []string
@@ -32,7 +30,7 @@ func (a *analyzer) table(r *ast.Table, s surroundings) *relation {
 	if result := a.named(r); result != nil {
 		return result
 	}
-	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && slices.Contains(fileFormats, format) {
+	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && a.env.Catalog.Knows(format) {
 		return rename(r, a.scanOf(r, a.open(&ast.Read{Node: r.Node, Format: format, Paths: []string{name}})), name, nil)
 	}
 	if a.env.TableNames != nil {
