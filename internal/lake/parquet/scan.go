@@ -171,7 +171,8 @@ func cutFiner(groups []split, threads, leastRows int) []split {
 	target := max(rows/(threads*splitsPerThread), leastRows)
 	splits := make([]split, 0, len(groups))
 	for _, group := range groups {
-		parts := max(group.end/target, 1)
+		// A worker with two parts would decode the dictionaries twice, and some writers' one huge page too.
+		parts := min(max(group.end/target, 1), threads)
 		for part := range parts {
 			splits = append(splits, split{group.file, group.group, group.end * part / parts, group.end * (part + 1) / parts})
 		}
