@@ -95,7 +95,7 @@ func unquotePattern(s string) (literal string, length int) {
 	return "", 0
 }
 
-func (item patternItem) check(source string, parsing bool) error {
+func (item *patternItem) check(source string, parsing bool) error {
 	among := func(letters string) bool { return strings.IndexByte(letters, item.letter) >= 0 }
 	switch {
 	case among("ec"):
@@ -116,7 +116,7 @@ func (item patternItem) check(source string, parsing bool) error {
 }
 
 // widths returns the digits that a whole number may have, or zeros for another item.
-func (item patternItem) widths() (fewest, most int) {
+func (item *patternItem) widths() (fewest, most int) {
 	switch item.letter {
 	case 'y':
 		if item.count == 2 {
@@ -148,7 +148,7 @@ var (
 	halfDayNames = []string{"AM", "PM"}
 )
 
-func (item patternItem) name(full string) string {
+func (item *patternItem) name(full string) string {
 	if item.count < 4 {
 		return full[:3]
 	}

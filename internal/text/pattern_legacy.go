@@ -125,7 +125,7 @@ func (p *Pattern) appendLegacy(dst []byte, instant int64, zone *civil.Zone) (_ [
 			}
 			dst = append(dst, name...)
 		case 'Z', 'X':
-			offset, style := legacyOffset(instant, zone)/60*60, patternItem{letter: 'Z', count: 1}.offsetStyle()
+			offset, style := legacyOffset(instant, zone)/60*60, (&patternItem{letter: 'Z', count: 1}).offsetStyle()
 			if item.letter == 'X' {
 				if style = item.offsetStyle(); item.count == 1 {
 					offset -= offset % 3600
@@ -140,7 +140,7 @@ func (p *Pattern) appendLegacy(dst []byte, instant int64, zone *civil.Zone) (_ [
 	return dst, true
 }
 
-func (item patternItem) legacyNumeric() bool {
+func (item *patternItem) legacyNumeric() bool {
 	return strings.IndexByte("ydDuHkKhmsS", item.letter) >= 0 || (item.letter == 'M' || item.letter == 'L') && item.count < 3
 }
 

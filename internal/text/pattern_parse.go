@@ -104,6 +104,8 @@ func (r *patternReader) section(items []patternItem) []patternItem {
 	for len(items) > 0 {
 		item := &items[0]
 		switch items = items[1:]; {
+		case len(item.literal) == 1 && len(r.rest) > 0 && r.rest[0] == item.literal[0]:
+			r.rest = r.rest[1:] // about half of all items are such separators
 		case item.letter == ']':
 			return items
 		case item.letter == '[':
@@ -121,13 +123,16 @@ func (r *patternReader) section(items []patternItem) []patternItem {
 // caseBit is all that sets an ASCII letter's two cases apart.
 const caseBit = 'a' ^ 'A'
 
+// mayStart is a quick test: most words that are tried differ in the first letter, whatever its case.
+func (r *patternReader) mayStart(word string) bool {
+	return len(r.rest) > 0 && (word[0] >= utf8.RuneSelf || r.rest[0]|caseBit == word[0]|caseBit)
+}
+
 func (r *patternReader) word(word string) bool {
 	if word == "" {
 		return true
 	}
-	// Most words that are tried differ in the first letter, whatever its case.
-	if len(r.rest) < len(word) || word[0] < utf8.RuneSelf && r.rest[0]|caseBit != word[0]|caseBit ||
-		string(r.rest[:len(word)]) != word && !isOneOf(r.rest[:len(word)], word) {
+	if len(r.rest) < len(word) || !r.mayStart(word) || string(r.rest[:len(word)]) != word && !isOneOf(r.rest[:len(word)], word) {
 		return false
 	}
 	r.rest = r.rest[len(word):]
@@ -136,7 +141,7 @@ func (r *patternReader) word(word string) bool {
 
 func (r *patternReader) choice(f field, names []string) {
 	for i, name := range names {
-		if r.word(name) {
+		if r.mayStart(name) && r.word(name) {
 			r.set(f, i)
 			return
 		}
@@ -182,7 +187,7 @@ func (r *patternReader) setNumber(letter byte, value int) {
 
 func (r *patternReader) monthName(item *patternItem) {
 	for i, name := range MonthNames {
-		if r.word(item.name(name)) {
+		if r.mayStart(name) && r.word(item.name(name)) {
 			r.set(monthField, i+1)
 			return
 		}
@@ -192,7 +197,7 @@ func (r *patternReader) monthName(item *patternItem) {
 
 func (r *patternReader) digits(item *patternItem) int {
 	fewest, most := item.widths()
-	if fewest < most {
+	if fewest < most && item.reserved > 0 {
 		run := 0
 		for run < len(r.rest) && isDigit(r.rest[run]) {
 			run++

@@ -88,7 +88,7 @@ func clockNumber(letter byte, clock int64) int {
 	return -1
 }
 
-func (item patternItem) appendYear(dst []byte, year int) []byte {
+func (item *patternItem) appendYear(dst []byte, year int) []byte {
 	size := uint64(max(year, -year))
 	switch {
 	case item.count == 2:
@@ -101,7 +101,7 @@ func (item patternItem) appendYear(dst []byte, year int) []byte {
 	return appendPadded(dst, size, item.count)
 }
 
-func (item patternItem) appendQuarter(dst []byte, quarter int) []byte {
+func (item *patternItem) appendQuarter(dst []byte, quarter int) []byte {
 	switch item.count {
 	case 3:
 		return append(dst, 'Q', byte('0'+quarter))
@@ -124,7 +124,7 @@ var namedZones = [][3]string{
 	{"Asia/Kolkata", "IST", "India Standard Time"}, {"Asia/Shanghai", "CST", "China Standard Time"},
 }
 
-func (item patternItem) zoneName(instant int64, zone *civil.Zone) string {
+func (item *patternItem) zoneName(instant int64, zone *civil.Zone) string {
 	id := zone.Location().String()
 	if id == "Z" || strings.Contains(id, ":") {
 		return id
@@ -151,7 +151,7 @@ type offsetStyle struct {
 	hoursOnly       bool
 }
 
-func (item patternItem) offsetStyle() offsetStyle {
+func (item *patternItem) offsetStyle() offsetStyle {
 	switch {
 	case item.letter == 'O' && item.count == 1:
 		return offsetStyle{prefix: "GMT", zero: "GMT", hourDigits: 1, colon: true, optionalMinutes: true, seconds: true}
