@@ -130,7 +130,7 @@ def main() -> int:
                     action(place)
             while gauges(site, folder)["carbide_running_queries"] and time.time() < until + options.settle:
                 time.sleep(2)
-            time.sleep(35)  # an idle server gives its free memory back after half a minute
+            time.sleep(45)  # an idle server gives its free memory back after half a minute
             after = gauges(site, folder)
             server.stdin.close()  # ends the server, and so the thread that reads from it
     for name, value in before.items():

@@ -30,3 +30,17 @@ func TestTheHeapIsReleasedOnceAfterWorkEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatIsDroppedWhileIdleIsReleased(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		go releaseHeapWhenIdle(t.Context())
+		results := make([]byte, 4*worthReleasing)
+		time.Sleep(10 * idleCheckInterval)
+		runtime.KeepAlive(results)
+		time.Sleep(recheckInterval + idleCheckInterval)
+		var stats runtime.MemStats
+		if runtime.ReadMemStats(&stats); stats.HeapSys-stats.HeapReleased > 2*worthReleasing {
+			t.Errorf("the heap still takes %d bytes", stats.HeapSys-stats.HeapReleased)
+		}
+	})
+}
