@@ -43,12 +43,19 @@ func ViewAt(at memory.Address, n int) View {
 // ViewOf is ViewAt for a slice of a memory buffer or of another view's Bytes.
 // Bytes on the Go heap must go through CopyView instead.
 func ViewOf(b []byte) View {
-	if len(b) > MaxInline {
-		return View{uint64(binary.LittleEndian.Uint32(b))<<32 | uint64(len(b)), uint64(memory.AddressOf(&b[0]))}
+	// Two loads that overlap are much quicker than a copy of unknown length.
+	switch n := uint64(len(b)); {
+	case n > MaxInline:
+		return View{uint64(binary.LittleEndian.Uint32(b))<<32 | n, uint64(memory.AddressOf(&b[0]))}
+	case n >= 8:
+		return View{uint64(binary.LittleEndian.Uint32(b))<<32 | n, binary.LittleEndian.Uint64(b[n-8:]) >> (8 * (MaxInline - n))}
+	case n >= 4:
+		return View{uint64(binary.LittleEndian.Uint32(b))<<32 | n, uint64(binary.LittleEndian.Uint32(b[n-4:])) >> (8 * (8 - n))}
+	case n > 0:
+		return View{Head: (uint64(b[0])|uint64(b[n/2])<<(8*(n/2))|uint64(b[n-1])<<(8*(n-1)))<<32 | n}
+	default:
+		return View{}
 	}
-	v := View{Head: uint64(len(b))}
-	copy((*[16]byte)(unsafe.Pointer(&v))[4:], b)
-	return v
 }
 
 // CopyView returns a view of any bytes, copying a long string into the arena.

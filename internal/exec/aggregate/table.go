@@ -57,6 +57,9 @@ func newTable(account *memory.Account, format *keys.Format, stateSize int, affor
 // groupsOf returns the row of each key's group. They last until the next call.
 func (t *table) groupsOf(columns *vector.Batch) []memory.Address {
 	if groups := t.shortcut.groupsOf(columns, t.byHash); groups != nil {
+		if t.store.rows > cachedGroups {
+			t.index.touch(groups)
+		}
 		return groups
 	}
 	return t.byHash(columns)

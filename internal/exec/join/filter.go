@@ -47,7 +47,7 @@ func past(limit *physical.JoinLimit, value vector.Value, step int32) vector.Valu
 // filter returns a filter for a scan's column by the values of one key, or nil if there is none.
 func (t *Table) filter(key int, column *expr.Column) source.RuntimeFilter {
 	set := t.sets[key]
-	if set.exact == nil && set.rough == nil || t.node.Keys[key].NullSafe || !set.of.Equal(column.Type()) {
+	if set.exact == nil && set.rough == nil || !set.of.Equal(column.Type()) {
 		return nil
 	}
 	return &runtimeFilter{set, column}

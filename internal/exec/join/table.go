@@ -138,8 +138,10 @@ func (b *builder) learnKeys() error {
 	for i, key := range b.node.Keys {
 		set := &keySet{of: b.keyTypes[i], bounds: b.bounds[i]}
 		b.sets = append(b.sets, set)
+		// Without a NULL to match, a null-safe key is like any other.
+		matchesNull := key.NullSafe && slices.ContainsFunc(b.chunks, func(c *chunk) bool { return slices.Contains(c.keys.Columns[i].Nulls(), true) })
 		switch {
-		case key.NullSafe || key.Filter == 0 && len(b.keyTypes) > 1 || b.partial && b.node.Algorithm == physical.SortMerge:
+		case matchesNull || key.Filter == 0 && len(b.keyTypes) > 1 || b.partial && b.node.Algorithm == physical.SortMerge:
 		case keys.IsInteger(set.of) && suitsBitmap(set.bounds, b.rows):
 			set.exact = newBitmap(b.account, set.bounds)
 		case key.Filter != 0 && !b.partial && suitsBloom(set.of) && b.rows <= mostBloomRows:

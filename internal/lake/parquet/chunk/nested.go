@@ -97,36 +97,14 @@ func (p *part) assemble(out *vector.Vector, defined, repeats uint32) error {
 		out.SetAllNull()
 		return nil
 	}
-	definitions, repetitions := p.leaf.definitions, p.leaf.repetitions
-	var spans []vector.Span
+	var elements uint32
+	var fits bool
 	if out.Layout == types.SpanLayout {
-		spans = out.Values[vector.Span]()
+		elements, fits = p.findLists(out, defined, repeats)
+	} else {
+		fits = p.findNulls(out, defined, repeats)
 	}
-	row, elements := -1, uint32(0)
-	for i, definition := range definitions {
-		if definition < defined {
-			continue
-		}
-		if repetitions[i] <= repeats {
-			if row++; row == out.Len() {
-				return errLevels
-			}
-			if definition < p.node.Defined {
-				out.MutableNulls()[row] = true
-			}
-			if spans != nil {
-				spans[row] = vector.Span{Offset: elements}
-			}
-		}
-		if spans != nil && definition > p.node.Defined && repetitions[i] <= p.node.Repeats {
-			if row < 0 {
-				return errLevels
-			}
-			spans[row].Len++
-			elements++
-		}
-	}
-	if row+1 != out.Len() {
+	if !fits {
 		return errLevels
 	}
 	if !out.Type.Nested() {
@@ -142,6 +120,47 @@ func (p *part) assemble(out *vector.Vector, defined, repeats uint32) error {
 		}
 	}
 	return nil
+}
+
+// findNulls marks the NULLs of out, and reports whether the levels make just its rows.
+func (p *part) findNulls(out *vector.Vector, defined, repeats uint32) bool {
+	definitions, rows, length, present := p.leaf.definitions, 0, out.Len(), p.node.Defined
+	for i, repetition := range p.leaf.repetitions[:len(definitions)] {
+		if definitions[i] < defined || repetition > repeats {
+			continue
+		}
+		if definitions[i] < present && rows < length {
+			out.MutableNulls()[rows] = true
+		}
+		rows++
+	}
+	return rows == length
+}
+
+// findLists is findNulls for an array or a map, whose spans it sets too. Where
+// a list ends cannot be predicted, so nothing branches on that.
+func (p *part) findLists(out *vector.Vector, defined, repeats uint32) (elements uint32, fits bool) {
+	definitions, spans := p.leaf.definitions, out.Values[vector.Span]()
+	rows, present, own := 0, p.node.Defined, p.node.Repeats
+	for i, repetition := range p.leaf.repetitions[:len(definitions)] {
+		definition := definitions[i]
+		if rows < len(spans) {
+			spans[rows] = vector.Span{Offset: elements, Len: definition} // which stays if the row starts here
+		}
+		rows += vector.Bit(definition >= defined) & vector.Bit(repetition <= repeats)
+		elements += uint32(vector.Bit(definition > present) & vector.Bit(repetition <= own))
+	}
+	if rows != len(spans) || rows > 0 && spans[0].Offset != 0 {
+		return 0, false
+	}
+	for row, end := rows-1, elements; row >= 0; row-- {
+		span := &spans[row]
+		if span.Len < present {
+			out.MutableNulls()[row] = true
+		}
+		span.Len, end = end-span.Offset, span.Offset
+	}
+	return elements, true
 }
 
 // leafReader reads the levels and values of one leaf of a nested column.
@@ -215,9 +234,10 @@ func (l *leafReader) pass(rows int, keep bool) error {
 			}
 		}
 		end, valid := l.level, 0
-		for ; end < len(l.pageDefinitions) && (rows > 0 || l.pageRepetitions[end] != 0); end++ {
-			rows -= vector.Bit(l.pageRepetitions[end] == 0)
-			valid += vector.Bit(l.pageDefinitions[end] == l.leaf.MaxDefinition)
+		definitions, repetitions, full := l.pageDefinitions, l.pageRepetitions[:len(l.pageDefinitions)], l.leaf.MaxDefinition
+		for ; end < len(definitions) && (rows > 0 || repetitions[end] != 0); end++ {
+			rows -= vector.Bit(repetitions[end] == 0)
+			valid += vector.Bit(definitions[end] == full)
 		}
 		var err error
 		if keep {
