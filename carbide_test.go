@@ -176,3 +176,15 @@ func BenchmarkResults(b *testing.B) {
 		})
 	}
 }
+
+func TestAFunctionSeesOnlyTheDaysOfRows(t *testing.T) {
+	s := open(t)
+	s.Register("thursday", func(day time.Time) (bool, error) {
+		if day.Weekday() != time.Thursday {
+			t.Errorf("it was called with %v", day)
+		}
+		return true, nil
+	})
+	df, _ := s.SQL(t.Context(), "SELECT count_if(thursday(d)) FROM (SELECT date_from_unix_date(int(id % 50 * 7 + floor(rand(1)))) d FROM range(40000))")
+	expect(t, df, "[[40000]]")
+}

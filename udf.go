@@ -73,7 +73,7 @@ func (s *Session) register[R Scalar](name string, args []types.Type, call func(a
 	// The optimizer knows functions by name, so this one's is like no other's.
 	identity := fmt.Sprintf("%s@%d", name, registered.Add(1))
 	s.inner.RegisterNative(name, &function.Scalar{
-		Bound: function.Bound{Name: identity, Args: args, Result: result.sql}, Strict: true, MayFail: true,
+		Bound: function.Bound{Name: identity, Args: args, Result: result.sql}, Strict: true, MayFail: true, Foreign: true,
 		NewKernel: func(*memory.Account) function.Kernel { return kernel },
 	})
 }

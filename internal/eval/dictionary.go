@@ -31,6 +31,9 @@ type perEntry struct {
 // try returns the term as a coded vector, or nil if the rows must be computed.
 func (p *perEntry) try() *vector.Vector {
 	column, err := p.column.value()
+	if err == nil && column.Form() == vector.Flat && p.term.suitsCalendar() && !p.column.scope.ofEntries {
+		column = p.column.byDay()
+	}
 	if err != nil || column.Form() != vector.Coded {
 		return nil
 	}
@@ -56,6 +59,7 @@ func (p *perEntry) derive(entries *vector.Vector) {
 	if p.node == nil {
 		account := p.column.scope.account
 		p.node = newScope(account, nil).nodeOf(p.term)
+		p.node.scope.ofEntries = true
 		p.chunk = vector.New(account, entries.Type)
 		p.values, p.coded = vector.New(account, p.term.dataType), vector.New(account, p.term.dataType)
 		p.batch.Columns = make([]*vector.Vector, p.column.input+1)

@@ -17,6 +17,8 @@ type scope struct {
 	nodes   map[*term]*node
 	// partition is set in a scope without a parent, if its worker has one.
 	partition *function.Partition
+	// ofEntries says that the rows are a dictionary's, and so have no repeats to save.
+	ofEntries bool
 
 	// epoch counts the sets of rows entered, and dates what nodes remember.
 	epoch     uint64
@@ -28,7 +30,7 @@ type scope struct {
 }
 
 func newScope(account *memory.Account, parent *scope) *scope {
-	return &scope{account: account, parent: parent, nodes: map[*term]*node{}}
+	return &scope{account: account, parent: parent, ofEntries: parent != nil && parent.ofEntries, nodes: map[*term]*node{}}
 }
 
 func (s *scope) enterBatch(in *vector.Batch) {
@@ -75,6 +77,7 @@ type node struct {
 	scope     *scope
 	operation operation
 	perEntry  *perEntry
+	calendar  *calendar
 	loop      *loop
 	// outer is the term's node in the parent scope.
 	outer *node

@@ -26,6 +26,7 @@ type term struct {
 	variables []*expr.Variable
 	mayFail   bool
 	random    bool
+	foreign   bool
 	// cost estimates the work for one row, in additions.
 	cost int
 	// fused is set when it is first asked for.
@@ -87,7 +88,7 @@ func (table *termTable) add(e expr.Expr) (*term, error) {
 		key.operation, key.detail = "literal", literalKey(x)
 	case *expr.Call:
 		t.mayFail, t.random, t.cost = x.Function.MayFail, x.Function.Nondeterministic || x.Function.FreshInEachRow, callCost(x)
-		key.operation, key.detail = x.Function.Name, x.Function.MayFail
+		t.foreign, key.operation, key.detail = x.Function.Foreign, x.Function.Name, x.Function.MayFail
 		if t.random || x.Function.Name == function.Range {
 			key.detail = x
 		}
@@ -126,7 +127,7 @@ func (t *term) absorbChildren() string {
 	var ids []byte
 	for _, child := range t.children {
 		ids = binary.AppendUvarint(ids, uint64(child.id))
-		t.mayFail, t.random = t.mayFail || child.mayFail, t.random || child.random
+		t.mayFail, t.random, t.foreign = t.mayFail || child.mayFail, t.random || child.random, t.foreign || child.foreign
 		t.cost = min(t.cost+child.cost, highestCost)
 		if child.readsColumns && !t.readsColumns {
 			t.column, t.readsColumns = child.column, true

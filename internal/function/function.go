@@ -121,6 +121,8 @@ type Scalar struct {
 	NewSelector func(*memory.Account) Selector
 	// Interpreted keeps the call out of generated code, as the session has asked.
 	Interpreted bool
+	// Foreign marks a user's Go function, which must not see values that no table holds.
+	Foreign bool
 	// Python is set for a user's Python function, which no kernel can run.
 	Python *PythonCall
 	// Recipe is nil for a call that only this process can make.
