@@ -65,12 +65,15 @@ func bindDistinctEstimate(r *Request) (*Aggregate, error) {
 	}
 	precision := uint(exact)
 	bound := Aggregate{Bound: Bound{Name: r.Name, Args: r.givenTypes(r.Args[0].Type), Result: types.Long}, Commutative: true, IgnoresDuplicates: true}
-	return newBlobAggregate(bound, func(_ *memory.Account, arena *memory.Arena) fold[blob] {
-		h := &hasher{hash: xxhash64}
+	return newBlobAggregate(bound, func(account *memory.Account, arena *memory.Arena) fold[blob] {
+		h, hashes := &hasher{hash: xxhash64}, []int64(nil)
 		return fold[blob]{
 			update: func(states states[blob], args []*vector.Vector) {
-				for i := range states.rows {
-					hash := h.value(args[0], i, 42)
+				hashes = account.Reuse(hashes, len(states.rows))
+				vector.Fill(hashes, hashSeed)
+				h.column(args[0], hashes)
+				for i, signed := range hashes {
+					hash := uint64(signed)
 					register := &states.at(i).zeroed[uint8](arena, 1<<precision)[hash>>(64-precision)]
 					*register = max(*register, uint8(bits.LeadingZeros64(hash<<precision|1<<(precision-1))+1))
 				}

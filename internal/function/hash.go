@@ -39,6 +39,8 @@ func xxhash64(b []byte, seed uint64) uint64 {
 	return digest.Sum64()
 }
 
+const hashSeed = 42
+
 // hasher chains a hash function over values, each seeding the next.
 type hasher struct {
 	hash   func(b []byte, seed uint64) uint64
@@ -59,14 +61,31 @@ func hashing(result types.Type, hash func([]byte, uint64) uint64) binder {
 	}).batch(func(r *runner) {
 		h := r.state[hasher]()
 		h.hash = hash
-		r.produce(func(row int) int64 {
-			seed := uint64(42)
-			for _, arg := range r.Args {
-				seed = h.value(arg, row, seed)
-			}
-			return int64(seed)
-		})
+		hashes := r.spare[int64](0, r.Rows)
+		vector.Fill(hashes, hashSeed)
+		for _, arg := range r.Args {
+			h.column(arg, hashes)
+		}
+		convertTo(r.Out, hashes)
 	})
+}
+
+// column replaces the seed of each row by its hash.
+func (h *hasher) column(v *vector.Vector, seeds []int64) {
+	switch {
+	case v.Nulls() == nil && v.Layout == types.Int64Layout:
+		for row, x := range v.Values[int64]()[:len(seeds)] {
+			seeds[row] = int64(h.word(uint64(x), 8, uint64(seeds[row])))
+		}
+	case v.Nulls() == nil && v.Layout == types.Int32Layout:
+		for row, x := range v.Values[int32]()[:len(seeds)] {
+			seeds[row] = int64(h.word(uint64(x), 4, uint64(seeds[row])))
+		}
+	default:
+		for row, seed := range seeds {
+			seeds[row] = int64(h.value(v, row, uint64(seed)))
+		}
+	}
 }
 
 func (h *hasher) word(x uint64, width int, seed uint64) uint64 {

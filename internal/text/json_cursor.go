@@ -2,6 +2,8 @@ package text
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -127,7 +129,10 @@ func (c *jsonCursor) members(visit func(name []byte)) {
 func (c *jsonCursor) quoted() []byte {
 	quote, escaped := c.peek(), false
 	for i := 1; i < len(c.rest) && (quote == '"' || quote == '\'' && c.SingleQuotes); i++ {
-		switch b := c.rest[i]; b {
+		if i += plainRun(c.rest[i:], quote); i == len(c.rest) {
+			break
+		}
+		switch c.rest[i] {
 		case '\\':
 			i, escaped = i+1, true
 		case quote:
@@ -137,11 +142,28 @@ func (c *jsonCursor) quoted() []byte {
 			}
 			return body
 		default:
-			c.failed = c.failed || b < ' ' && !c.ControlCharacters
+			c.failed = c.failed || !c.ControlCharacters
 		}
 	}
 	c.failed = true
 	return nil
+}
+
+// plainRun counts the bytes before the first quote, backslash or control character.
+func plainRun(b []byte, quote byte) (n int) {
+	const ones = 0x0101010101010101
+	for ; n+8 <= len(b); n += 8 {
+		// Only a byte that is sought starts a borrow, so the lowest flag is right.
+		word := binary.LittleEndian.Uint64(b[n:])
+		below := (word ^ ones*uint64(quote) - ones) | (word ^ ones*'\\' - ones) | (word - ones*' ')
+		if found := below &^ word & (ones * 0x80); found != 0 {
+			return n + bits.TrailingZeros64(found)/8
+		}
+	}
+	for n < len(b) && b[n] >= ' ' && b[n] != quote && b[n] != '\\' {
+		n++
+	}
+	return n
 }
 
 func (c *jsonCursor) unescape(body []byte) []byte {

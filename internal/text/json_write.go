@@ -279,19 +279,19 @@ func AppendJSONString(dst, b []byte) []byte {
 		b = AppendValidUTF8(nil, b)
 	}
 	dst = append(dst, '"')
-	plain := 0
-	for i, c := range b {
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
+	for {
+		plain := plainRun(b, '"')
+		if dst = append(dst, b[:plain]...); plain == len(b) {
+			return append(dst, '"')
 		}
-		dst, plain = append(append(dst, b[plain:i]...), '\\'), i+1
+		c := b[plain]
+		dst, b = append(dst, '\\'), b[plain+1:]
 		if short := shortEscapes[c]; short != 0 {
 			dst = append(dst, short)
 		} else {
 			dst = append(dst, 'u', '0', '0', UpperHex[c>>4], UpperHex[c&15])
 		}
 	}
-	return append(append(dst, b[plain:]...), '"')
 }
 
 // AppendValidUTF8 appends b with U+FFFD for each sequence that is not UTF-8,

@@ -31,7 +31,7 @@ func Rescale(x Int128, fromScale, toScale int) (Int128, bool) {
 	case shift == 0:
 		return x, x.Fits(MaxPrecision)
 	case !x.Fits64() && shift < 0 && shift >= -maxDigits64 && x.Fits(MaxPrecision):
-		return divideByWord(x.Abs(), Pow10[-shift].Lo, x.Hi < 0), true
+		return roundedQuotient(x.Abs(), Pow10[-shift].Lo, x.Hi < 0), true
 	case !x.Fits64() || shift > maxDigits64 || shift < -maxDigits64:
 		return finish(magnitude(x), shift, x.Hi < 0)
 	case shift > 0:
@@ -66,25 +66,33 @@ func DivideRounded(x, y Int128, shift int) (Int128, bool) {
 		quotient, _ := magnitude(x).divide(divisor)
 		return finish(quotient, shift, negative)
 	}
-	if size := x.Abs(); divisor.Hi == 0 && shift <= MaxPrecision && size.bitLen()+Pow10[shift].bitLen() < 127 {
-		return divideByWord(size.Mul(Pow10[shift]), divisor.Lo, negative), true
+	if size := x.Abs(); x.Fits64() && divisor.Hi == 0 && shift <= maxDigits64 {
+		hi, lo := bits.Mul64(size.Lo, Pow10[shift].Lo)
+		return roundedQuotient(Int128{lo, int64(hi)}, divisor.Lo, negative), true
+	} else if divisor.Hi == 0 && shift <= MaxPrecision && size.bitLen()+Pow10[shift].bitLen() < 127 {
+		return roundedQuotient(size.Mul(Pow10[shift]), divisor.Lo, negative), true
 	}
 	dividend, fitted := magnitude(x).timesPow10(shift)
 	quotient, fits := dividend.divideRounded(divisor).signed(negative)
 	return quotient, fitted && fits
 }
 
-// divideByWord divides a size of at most MaxPrecision digits, and gives it a sign.
-func divideByWord(size Int128, divisor uint64, negative bool) (quotient Int128) {
-	size = size.Add(Int128{Lo: divisor / 2})
-	rest := uint64(size.Hi)
-	if rest >= divisor {
-		quotient.Hi, rest = int64(rest/divisor), rest%divisor
-	}
-	if quotient.Lo, _ = bits.Div64(rest, size.Lo, divisor); negative {
+// roundedQuotient divides a size of at most MaxPrecision digits, and gives it a sign.
+func roundedQuotient(size Int128, divisor uint64, negative bool) Int128 {
+	quotient, _ := size.Add(Int128{Lo: divisor / 2}).divideByWord(divisor)
+	if negative {
 		return quotient.Neg()
 	}
 	return quotient
+}
+
+// divideByWord divides x, which is not negative.
+func (x Int128) divideByWord(divisor uint64) (quotient Int128, rest uint64) {
+	if rest = uint64(x.Hi); rest >= divisor {
+		quotient.Hi, rest = int64(rest/divisor), rest%divisor
+	}
+	quotient.Lo, rest = bits.Div64(rest, x.Lo, divisor)
+	return quotient, rest
 }
 
 // bitLen returns the number of bits in x, which is not negative.
@@ -127,8 +135,14 @@ func AddRounded(x Int128, xScale int, y Int128, yScale, scale int) (Int128, bool
 // is about the quotient, whose low 128 bits are right in any case.
 func DivideWhole(x Int128, xScale int, y Int128, yScale int) (quotient, remainder Int128, fits bool) {
 	if common := max(xScale, yScale); alignsWithin(x, common-xScale) && alignsWithin(y, common-yScale) {
-		if a, b := x.Mul(Pow10[common-xScale]), y.Mul(Pow10[common-yScale]); a.Abs().Fits64() && b.Fits64() {
-			return From64(int64(a.Lo) / int64(b.Lo)), From64(int64(a.Lo) % int64(b.Lo)), true
+		if a, b := x.Abs().Mul(Pow10[common-xScale]), y.Abs().Mul(Pow10[common-yScale]); b.Hi == 0 {
+			if quotient, remainder.Lo = a.divideByWord(b.Lo); x.Hi^y.Hi < 0 {
+				quotient = quotient.Neg()
+			}
+			if x.Hi < 0 {
+				remainder = remainder.Neg()
+			}
+			return quotient, remainder, true
 		}
 	}
 	a, b := align(x, xScale, y, yScale)
