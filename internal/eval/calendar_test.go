@@ -20,7 +20,7 @@ func TestDatesByCalendarAgreeWithRows(t *testing.T) {
 		"2147483647 - id % 600",
 		"id % 600 - 2147483648",
 	} {
-		for _, term := range []string{"string(%s)", "year(%s)", "coalesce(string(%s), 'none')", "dayofweek(%s) = 2", "10 div (1 + sign(day(%s)))"} {
+		for _, term := range []string{"string(%s)", "year(%s)", "coalesce(string(%s), 'none')", "dayofweek(%s) = 2", "100 div day(%s)"} {
 			sql := fmt.Sprintf(`SELECT count_if((%s) <=> (%s)) FROM (SELECT id, date_from_unix_date(int(%s + floor(rand(1)))) d FROM range(40000))`,
 				fmt.Sprintf(term, "d"), fmt.Sprintf(term, "if(id < 0, NULL, d)"), day)
 			if got := s.Rows(sql); !slices.Equal(got, []string{"40000"}) {
