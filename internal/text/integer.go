@@ -68,6 +68,12 @@ func AppendInt(dst []byte, x int64) []byte { return strconv.AppendInt(dst, x, 10
 
 // appendPadded appends x with zeros in front, up to width digits.
 func appendPadded(dst []byte, x uint64, width int) []byte {
+	switch {
+	case width == 2 && x < 100:
+		return appendTwo(dst, int(x))
+	case width == 4 && x < 10_000:
+		return appendTwo(appendTwo(dst, int(x/100)), int(x%100))
+	}
 	for ; width > 1 && x < powersOfTen[width-1]; width-- {
 		dst = append(dst, '0')
 	}
