@@ -161,3 +161,13 @@ def test_a_browser_shows_every_page_with_text_as_text(ui, tmp_path):
     assert "Plan B" in render(re.search(r'href="(/compare.*?)"', query)[1].replace("&amp;", "&"))
     for path, words in {"/jobs": "&lt;i&gt;app", "/alerts": "Nothing has slowed", "/settings": "--memory"}.items():
         assert words in render(path)
+
+
+def test_the_rewrites_of_a_statement_are_one_query(carbide, tmp_path):
+    rows = "SELECT id, id % 20 AS p FROM range(1000)"
+    carbide("sql", "-e", f"CREATE TABLE t USING delta PARTITIONED BY (p) AS {rows}; INSERT INTO t {rows}; OPTIMIZE t")
+    recorded = "SELECT query_id, status FROM system.queries WHERE text = 'OPTIMIZE t' AND plan = ''"
+    (run,) = map(json.loads, carbide("sql", "--format", "json", "-e", recorded).splitlines())
+    assert run["status"] == "succeeded"
+    assert "OPTIMIZE t" in carbide("history", run["query_id"])
+    assert len(json.loads(carbide("history", "--format", "json"))) < 10

@@ -84,7 +84,9 @@ func (c *client) answer(ctx context.Context, r *pb.AnalyzePlanRequest, query *se
 	case *pb.AnalyzePlanRequest_IsLocal_:
 		response.Result = &pb.AnalyzePlanResponse_IsLocal_{IsLocal: &pb.AnalyzePlanResponse_IsLocal{IsLocal: subjectOf(r).GetLocalRelation() != nil}}
 	case *pb.AnalyzePlanRequest_InputFiles_:
-		response.Result = &pb.AnalyzePlanResponse_InputFiles_{InputFiles: &pb.AnalyzePlanResponse_InputFiles{Files: query.InputFiles()}}
+		var files []string
+		files, err = query.InputFiles()
+		response.Result = &pb.AnalyzePlanResponse_InputFiles_{InputFiles: &pb.AnalyzePlanResponse_InputFiles{Files: files}}
 	case *pb.AnalyzePlanRequest_SameSemantics_:
 		other, err := c.query(ctx, question.SameSemantics.GetOtherPlan())
 		if err != nil {

@@ -25,6 +25,8 @@ func (r *run) write(op *pipeline.Operator, node *physical.Write) error {
 	parts := partsPerThread * op.Threads
 	if limited, ok := write.(source.LimitedWrite); ok {
 		parts = limited.MostParts(op.Threads)
+	} else if source.IsPartitioned(write) {
+		parts = op.Threads // each one more would be another file in every partition
 	}
 	_, err = r.consume(node.Input, func(rows pipeline.Stream) ([]*partWriter, error) {
 		return op.Drain(rows.Coalesce(parts), func(w *pipeline.Worker) (*partWriter, error) {

@@ -23,7 +23,7 @@ func (c *command) query(plan logical.Plan) *Query { return c.analyze(&ast.OneRow
 func (c *command) runner() change.Runner {
 	base := c.query(nil)
 	return change.Runner{
-		Settings: c.settings, Threads: c.session.engine.resources.Threads,
+		Settings: c.settings, Threads: c.session.engine.resources.Threads, AsOne: base.asOne,
 		Run: func(ctx context.Context, plan logical.Plan, emit func(*vector.Batch) error) error {
 			_, err := base.over(plan).Run(ctx, emit)
 			return err

@@ -78,11 +78,22 @@ type watched struct {
 func (q *Query) watch(ctx context.Context) (context.Context, *watched) {
 	w := &watched{started: time.Now().Add(-q.origin.analysis)}
 	w.Zone, w.Listing = q.settings.TimeZone, q.origin.listing
-	if settings := q.origin.store.All(); q.engine.recorder != nil && !strings.EqualFold(strings.TrimSpace(settings[conf.HistoryKey]), "false") {
+	if settings := q.origin.store.All(); q.engine.recorder != nil && ctx.Value(pieceKey{}) == nil && !strings.EqualFold(strings.TrimSpace(settings[conf.HistoryKey]), "false") {
 		w.recorder = q.engine.recorder
 		ctx, w.Running = w.recorder.Begin(ctx, q.origin.text, w.started, settings)
 	}
 	return ctx, w
+}
+
+type pieceKey struct{}
+
+// asOne records some queries as one run, without a plan. Each for itself, the pieces
+// of a statement would flood the history and be taken for runs of one job.
+func (q *Query) asOne(ctx context.Context, pieces func(context.Context) error) error {
+	ctx, w := q.watch(ctx)
+	err := pieces(context.WithValue(ctx, pieceKey{}, true))
+	w.end(exec.Profile{}, err)
+	return err
 }
 
 func (w *watched) planned(plan physical.Plan) {

@@ -209,16 +209,17 @@ func classifyCancellation(err *error) {
 }
 
 // InputFiles returns the files of the tables that the query reads, as URIs.
-func (q *Query) InputFiles() []string {
-	var files []string
+func (q *Query) InputFiles() (files []string, err error) {
 	logical.Contains(q.analyzed, func(plan logical.Plan) bool {
 		if scan, ok := plan.(*logical.Scan); ok {
 			if table, ok := scan.Table.(source.Listed); ok {
-				files = append(files, table.InputFiles()...)
+				var more []string
+				more, err = table.InputFiles()
+				files = append(files, more...)
 			}
 		}
-		return false
+		return err != nil
 	})
 	slices.Sort(files)
-	return slices.Compact(files)
+	return slices.Compact(files), err
 }

@@ -26,6 +26,8 @@ type Runner struct {
 	Threads  int
 	// Run optimizes and runs a plan. It is safe for concurrent use.
 	Run func(ctx context.Context, plan logical.Plan, emit func(*vector.Batch) error) error
+	// AsOne calls a function whose many runs are to count as one.
+	AsOne func(ctx context.Context, runs func(context.Context) error) error
 }
 
 // Apply gives changes to their transaction, and adds their counts to the summary.
@@ -95,7 +97,9 @@ func (r Runner) Commit(ctx context.Context, transaction source.Transaction, summ
 	defer transaction.Abort()
 	for {
 		rewrites, err := transaction.Rewrites(ctx, summary.Operation)
-		if err == nil {
+		if err == nil && len(rewrites) > 1 {
+			err = r.AsOne(ctx, func(ctx context.Context) error { return r.rewriteAll(ctx, rewrites) })
+		} else if err == nil {
 			err = r.rewriteAll(ctx, rewrites)
 		}
 		if err != nil {

@@ -85,6 +85,9 @@ type routing struct {
 	rows, changes source.Write
 }
 
+// Partitioned implements source.PartitionedWrite.
+func (w *routing) Partitioned() bool { return source.IsPartitioned(w.rows) }
+
 type limitedRouting struct{ *routing }
 
 func (w limitedRouting) MostParts(threads int) int {

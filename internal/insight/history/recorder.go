@@ -149,6 +149,8 @@ func (r *Recorder) record(run *Finished) (err error) {
 	}
 	if run.Plan != nil {
 		describe(run, redact, summary, details)
+	} else if run.Err == nil {
+		summary.Job = digest(run.App, withoutLiterals(run.text))
 	}
 	var watch func(*alerts.Watch)
 	if run.Err == nil && (summary.BytesRead > 0 || run.Elapsed >= 10*time.Millisecond) {
@@ -168,6 +170,10 @@ func (r *Recorder) record(run *Finished) (err error) {
 	return err
 }
 
+func withoutLiterals(text string) string {
+	return numbers.ReplaceAllString(literals.ReplaceAllString(text, "?"), "0")
+}
+
 func describe(run *Finished, redact redactor, summary *Summary, details *Details) {
 	printer := explain.Printer{Zone: run.Zone}
 	initial := printer.Simple(run.Plan)
@@ -180,7 +186,7 @@ func describe(run *Finished, redact redactor, summary *Summary, details *Details
 	redact.graph(details.Graph)
 	// Without a name to go by, only queries that read the same are one job.
 	if summary.Job = digest(run.App, whole.shape); run.App == "" {
-		summary.Job = digest(whole.shape, numbers.ReplaceAllString(literals.ReplaceAllString(cmp.Or(run.text, initial), "?"), "0"))
+		summary.Job = digest(whole.shape, withoutLiterals(cmp.Or(run.text, initial)))
 	}
 	summary.BytesRead = whole.scanned.BytesRead
 	var names []string

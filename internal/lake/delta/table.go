@@ -58,6 +58,15 @@ func newTable(snapshot *deltalog.Snapshot, settings *conf.Settings, pinned bool)
 	})}, nil
 }
 
+// InputFiles implements source.Listed.
+func (t *Table) InputFiles() ([]string, error) {
+	set, err := t.files()
+	if err != nil {
+		return nil, err
+	}
+	return files.URIs(set.all.Files), nil
+}
+
 // Exists reports whether there is a Delta table at a location.
 func Exists(ctx context.Context, stores objstore.Stores, location string) (bool, error) {
 	log, err := deltalog.Open(stores, location)

@@ -26,10 +26,13 @@ func (t *table) Version() string {
 }
 
 // InputFiles implements source.Listed.
-func (t *table) InputFiles() []string {
-	var uris []string
-	for _, file := range t.whole().files {
-		uris = append(uris, objstore.Escaped(file.Path))
+func (t *table) InputFiles() ([]string, error) { return URIs(t.whole().files), nil }
+
+// URIs returns the addresses of files.
+func URIs(list []*File) []string {
+	uris := make([]string, len(list))
+	for i, file := range list {
+		uris[i] = objstore.Escaped(file.Path)
 	}
 	return uris
 }

@@ -46,6 +46,9 @@ type write struct {
 
 const mostUploading = 8
 
+// Partitioned implements source.PartitionedWrite.
+func (w *write) Partitioned() bool { return w.keys != nil }
+
 func (w *write) NewWriter(part int) (source.Writer, error) {
 	made := map[string]int{} // the part's files in each folder
 	newFile := func(folder Folder) source.Writer {

@@ -41,6 +41,9 @@ type write struct {
 	parts   func(threads int) int
 }
 
+// Partitioned implements source.PartitionedWrite.
+func (w *write) Partitioned() bool { return source.IsPartitioned(w.Write) }
+
 type limitedWrite struct{ *write }
 
 func (w limitedWrite) MostParts(threads int) int { return w.parts(threads) }

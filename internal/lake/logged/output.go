@@ -114,6 +114,9 @@ type limitedWrite[Entry any] struct{ *write[Entry] }
 
 func (w limitedWrite[Entry]) MostParts(threads int) int { return w.Parts(threads) }
 
+// Partitioned implements source.PartitionedWrite.
+func (w *write[Entry]) Partitioned() bool { return len(w.Keys) > 0 }
+
 func (w *write[Entry]) NewWriter(part int) (source.Writer, error) {
 	partitioner := w.Partitioner
 	partitioner.NewFile = func(folder files.Folder) source.Writer { return &dataFile[Entry]{write: w, folder: folder, part: part} }

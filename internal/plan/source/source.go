@@ -42,7 +42,7 @@ type Identified interface {
 // Listed is a Table that knows its files.
 type Listed interface {
 	// InputFiles returns their URIs.
-	InputFiles() []string
+	InputFiles() ([]string, error)
 }
 
 // Sized is a Table that knows how much it has stored.
@@ -212,6 +212,17 @@ type Write interface {
 type LimitedWrite interface {
 	Write
 	MostParts(threads int) int
+}
+
+// PartitionedWrite is a Write that may deal the rows of each part out to many files.
+type PartitionedWrite interface {
+	Partitioned() bool
+}
+
+// IsPartitioned reports whether a write does so.
+func IsPartitioned(w Write) bool {
+	dealt, ok := w.(PartitionedWrite)
+	return ok && dealt.Partitioned()
 }
 
 // Delegator is a Write whose parts other processes can write.
