@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -17,6 +16,8 @@ import (
 )
 
 const (
+	// partitionNumbers are those that keep monotonically_increasing_id positive.
+	partitionNumbers = 1 << 30
 	// mostLosses is how many of a task's attempts may be lost with their workers.
 	mostLosses = 4
 	// A task gets a second attempt once it has taken so many times as long as those that have ended, and at least leastStraggle.
@@ -41,12 +42,19 @@ type assignment struct {
 func (q *query) newStage(rows flow, owner physical.Plan) *stage {
 	s := &stage{query: q, owner: owner, fragments: rows}
 	for i, f := range rows {
-		tasks := f.tasks()
-		for number, shares := range tasks {
-			s.tasks = append(s.tasks, assignment{i, task{Shares: shares, FirstPartition: number * (math.MaxInt32 / len(tasks))}})
-			if f.exact && len(shares) > 0 {
-				s.tasks[len(s.tasks)-1].FirstPartition = shares[0].(shuffle.Part).FirstPartition
-			}
+		for _, shares := range f.tasks() {
+			s.tasks = append(s.tasks, assignment{i, task{Shares: shares}})
+		}
+	}
+	// No two tasks have a partition's number in common, not even in different branches of a union.
+	var fragmentStart int
+	for number := range s.tasks {
+		t := &s.tasks[number]
+		if t.FirstPartition = number * (partitionNumbers / len(s.tasks)); number == 0 || t.fragment != s.tasks[number-1].fragment {
+			fragmentStart = t.FirstPartition
+		}
+		if rows[t.fragment].exact && len(t.Shares) > 0 {
+			t.FirstPartition = fragmentStart + t.Shares[0].(shuffle.Part).FirstPartition
 		}
 	}
 	return s
@@ -77,9 +85,13 @@ func (q *query) specOf(f fragment) spec {
 func (f fragment) bind() { bind(f.slots, f.tasks()[0]) }
 
 // runHere runs a fragment on the coordinator.
-func (q *query) runHere(f fragment, owner physical.Plan, emit func(*vector.Batch) error) any {
+func (q *query) runHere(f fragment, owner physical.Plan, emit func(*vector.Batch) error) {
+	q.runTaskHere(f, task{Shares: f.tasks()[0]}, owner, emit)
+}
+
+func (q *query) runTaskHere(f fragment, t task, owner physical.Plan, emit func(*vector.Batch) error) any {
 	started := time.Now()
-	outcome, profile, err := q.specOf(f).run(q.ctx, task{Shares: f.tasks()[0]}, q.resources, emit)
+	outcome, profile, err := q.specOf(f).run(q.ctx, t, q.resources, emit)
 	q.count(f, owner, outcome, started)
 	maps.Copy(q.profile.Replaced, profile.Replaced)
 	for _, ran := range profile.Replaced {
@@ -157,7 +169,7 @@ func (s *stage) run(first, end int, take func(task int, receipt any)) {
 		slots, _ := s.Capacity()
 		if next < end && len(r.running) < tasksPerSlot*max(slots, 1) {
 			if progress.Started.Add(1); s.fragments[s.tasks[next].fragment].here {
-				take(next, s.runHere(s.fragments[s.tasks[next].fragment], s.owner, nil))
+				take(next, s.runTaskHere(s.fragments[s.tasks[next].fragment], s.tasks[next].task, s.owner, nil))
 				progress.Done.Add(1)
 			} else {
 				r.launch(next)
