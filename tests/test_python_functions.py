@@ -231,3 +231,10 @@ def test_workers_do_not_outlive_a_killed_server(serve, connect):
     while (state := os.popen(f"ps -o stat= -p {worker}").read().strip()) and not state.startswith("Z"):
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def test_an_argument_knows_its_file(spark, tmp_path):
+    spark.range(9).repartition(3).write.parquet(str(tmp_path / "t"))
+    same = F.udf(lambda name: name)
+    read = spark.read.parquet(str(tmp_path / "t"))
+    assert {row[0] for row in read.select(same(F.input_file_name())).collect()} == set(read.inputFiles())

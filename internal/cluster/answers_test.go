@@ -96,6 +96,10 @@ func TestOperatorsAnswerAsOnOneMachine(t *testing.T) {
 		"WITH RECURSIVE c(n) AS (SELECT max(k) FROM e UNION ALL SELECT n + 1 FROM c WHERE n < 9) SELECT c.n + count(*) FROM c, e GROUP BY c.n ORDER BY 1",
 		"SELECT spark_partition_id() p, count(*) FROM (SELECT /*+ REPARTITION(5, k) */ * FROM e) GROUP BY p ORDER BY p",
 		"SELECT count(DISTINCT m), count(DISTINCT u), count(DISTINCT r) FROM (SELECT monotonically_increasing_id() m, uuid() u, rand() r FROM e)",
+		"SELECT count_if(n = id + 1) FROM (SELECT id, row_number() OVER (ORDER BY monotonically_increasing_id()) n FROM e)",
+		"SELECT count(DISTINCT m), min(m) FROM (SELECT monotonically_increasing_id() m FROM (SELECT id FROM e UNION ALL SELECT 1 UNION ALL SELECT k FROM e))",
+		"SELECT id FROM e ORDER BY monotonically_increasing_id() DESC",
+		"SELECT count(*), sum(n) FROM (SELECT count(*) n FROM e GROUP BY floor(rand() * 3))",
 	} {
 		before := workers.attempts.Load()
 		got, err := spread.Try(sql)

@@ -25,8 +25,8 @@ type generator struct {
 }
 
 func generate(op *pipeline.Operator, node *physical.Generate) pipeline.Step {
-	return func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) {
-		collection, err := eval.NewProjection(op.Memory, node.Input.Output(), []expr.Expr{node.Collection})
+	return func(w *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) {
+		collection, err := w.NewProjection(op.Memory, node.Input.Output(), []expr.Expr{node.Collection})
 		g := &generator{
 			node: node, next: next, collection: collection, flat: vector.New(op.Memory, node.Collection.Type()),
 			repeated:  pipeline.NewPicker(op.Memory, node.Input.Output(), node.Columns[:len(node.Columns)-len(node.Generated)]),

@@ -42,7 +42,7 @@ func deal(op *pipeline.Operator, node *physical.Repartition, input pipeline.Stre
 		d = &dealer{Dealer: dealers[w.Index], worker: w, first: op.FirstPartition, picker: pipeline.NewPicker(op.Memory, node.Input.Output(), node.Columns)}
 		if node.Partition != nil {
 			d.flat = vector.New(op.Memory, types.Int)
-			d.partitionOf, err = eval.NewProjection(op.Memory, node.Input.Output(), []expr.Expr{node.Partition})
+			d.partitionOf, err = w.NewProjection(op.Memory, node.Input.Output(), []expr.Expr{node.Partition})
 		}
 		return d, err
 	})

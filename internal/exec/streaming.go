@@ -31,10 +31,9 @@ func project(op *pipeline.Operator, input physical.Plan, lists ...[]expr.Expr) p
 	return func(w *pipeline.Worker, next pipeline.Push) (push pipeline.Push, err error) {
 		projections := make([]*eval.Projection, len(lists))
 		for i, exprs := range lists {
-			if projections[i], err = eval.NewProjection(op.Memory, input.Output(), exprs); err != nil {
+			if projections[i], err = w.NewProjection(op.Memory, input.Output(), exprs); err != nil {
 				return nil, err
 			}
-			projections[i].Follow(w.Partition())
 		}
 		return func(in *vector.Batch) error {
 			for _, projection := range projections {

@@ -10,8 +10,11 @@ import (
 
 // probe returns the join's rows, given those of the probe side.
 func (t *Table) probe(input pipeline.Stream) pipeline.Stream {
-	probed := t.op.Extend(input, func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) {
+	probed := t.op.Extend(input, func(w *pipeline.Worker, next pipeline.Push) (pipeline.Push, error) {
 		p, err := t.newProber(next)
+		if err == nil && p.terms != nil {
+			p.terms.Follow(w.Partition())
+		}
 		return p.push, err
 	})
 	if !t.marksBuild() {

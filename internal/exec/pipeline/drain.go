@@ -41,7 +41,7 @@ func (o *Operator) Drain[S Sink](input Stream, newSink func(*Worker) (S, error))
 			return err
 		}
 		for len(workers) < min(o.Threads, morsels) {
-			w := &Worker{Index: len(workers)}
+			w := &Worker{Index: len(workers), views: []partitionView{{Partition: &function.Partition{}}}}
 			sink, err := newSink(w)
 			if err != nil {
 				return err
@@ -78,7 +78,7 @@ func (p pipeline) start() (int, error) {
 func (p pipeline) work(w *Worker, last *Operator, sink Sink, nextMorsel func() (int, bool)) error {
 	w.switchTo(p.owner.Metrics)
 	defer w.switchTo(nil)
-	w.views = []partitionView{{Partition: &function.Partition{}}}
+	w.views = w.views[:1] // the sink's, which outlasts each pipeline
 	read, err := p.open(w, last, sink)
 	if err != nil {
 		return err

@@ -3,7 +3,10 @@ package pipeline
 import (
 	"sync"
 
+	"github.com/carbidesql/carbide/internal/column/memory"
+	"github.com/carbidesql/carbide/internal/eval"
 	"github.com/carbidesql/carbide/internal/function"
+	"github.com/carbidesql/carbide/internal/plan/expr"
 )
 
 // partitionView is a partition as a branch sees it, which counts from its own first.
@@ -15,6 +18,15 @@ type partitionView struct {
 // Partition returns what the expressions of the step being opened know of each
 // morsel. Morsels that Coalesce joins stay partitions of their own.
 func (w *Worker) Partition() *function.Partition { return w.views[len(w.views)-1].Partition }
+
+// NewProjection returns one for the step being opened, whose expressions know their Partition.
+func (w *Worker) NewProjection(account *memory.Account, input []*expr.Column, exprs []expr.Expr) (*eval.Projection, error) {
+	projection, err := eval.NewProjection(account, input, exprs)
+	if err == nil {
+		projection.Follow(w.Partition())
+	}
+	return projection, err
+}
 
 // Branch returns the step that ends one branch of a union. The steps before it
 // number partitions as they would alone, so a seeded rand draws the same there.

@@ -37,7 +37,7 @@ func Run(op *pipeline.Operator, pool *Pool, node *physical.Python, input pipelin
 		input = input.Coalesce(partitionsPerThread * op.Threads)
 	}
 	return op.ExtendHolding(input, func(w *pipeline.Worker, next pipeline.Push) (pipeline.Holder, error) {
-		projection, err := eval.NewProjection(op.Memory, node.Input.Output(), expr.Definitions(node.Args))
+		projection, err := w.NewProjection(op.Memory, node.Input.Output(), expr.Definitions(node.Args))
 		base := &caller{operator: o, worker: w, next: next, arguments: projection, picker: pipeline.NewPicker(op.Memory, node.Input.Output(), o.kept)}
 		if node.Call.Scalar() {
 			return newScalar(base), err

@@ -6,7 +6,7 @@ import (
 	"github.com/carbidesql/carbide/internal/column/memory"
 	"github.com/carbidesql/carbide/internal/column/types"
 	"github.com/carbidesql/carbide/internal/column/vector"
-	"github.com/carbidesql/carbide/internal/eval"
+	"github.com/carbidesql/carbide/internal/exec/pipeline"
 	"github.com/carbidesql/carbide/internal/plan/expr"
 )
 
@@ -42,12 +42,12 @@ func (l *Layout) AddKeys(keys []expr.SortKey) []Key {
 // Types returns the type of each column.
 func (l *Layout) Types() []types.Type { return expr.Types(l.exprs) }
 
-func (l *Layout) newProjection(account *memory.Account) (func(*vector.Batch) (*vector.Batch, error), error) {
+func (l *Layout) newProjection(account *memory.Account, w *pipeline.Worker) (func(*vector.Batch) (*vector.Batch, error), error) {
 	sources := make([]int, len(l.exprs))
 	for i, e := range l.exprs {
 		column, ok := e.(*expr.Column)
 		if !ok {
-			projection, err := eval.NewProjection(account, l.input, l.exprs)
+			projection, err := w.NewProjection(account, l.input, l.exprs)
 			return projection.Eval, err
 		}
 		sources[i] = expr.IndexOf(l.input, column.ID)

@@ -67,7 +67,7 @@ type collector struct {
 }
 
 func newCollector(op *pipeline.Operator, layout *Layout, w *pipeline.Worker) (*collector, error) {
-	project, err := layout.newProjection(op.Memory)
+	project, err := layout.newProjection(op.Memory, w)
 	c := &collector{account: op.Memory.Open(op.Memory.Name()), worker: w, types: layout.Types(), project: project, blockRows: blockBatches * op.Settings.BatchRows}
 	c.open = c.newBlock()
 	return c, err

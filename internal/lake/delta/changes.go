@@ -306,6 +306,15 @@ type scanPair struct{ first, second source.Scan }
 
 func (p scanPair) Splits() int { return p.first.Splits() + p.second.Splits() }
 
+// Origin implements source.FileScan.
+func (p scanPair) Origin(split int) (path string, start, length int64) {
+	scan := p.first
+	if split >= p.first.Splits() {
+		scan, split = p.second, split-p.first.Splits()
+	}
+	return scan.(source.FileScan).Origin(split)
+}
+
 func (p scanPair) NewReader() (_ source.Reader, err error) {
 	r := readerPair{border: p.first.Splits()}
 	if r.first, err = p.first.NewReader(); err == nil {

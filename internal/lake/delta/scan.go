@@ -170,7 +170,12 @@ func (s *fileSet) countFromLog(request source.Request, chosen []*files.File) sou
 	return scan
 }
 
-func (c *countedScan) Splits() int { return (len(c.files) + filesPerTask - 1) / filesPerTask }
+func (c *countedScan) Splits() int { return len(c.files) }
+
+// Origin implements source.FileScan.
+func (c *countedScan) Origin(split int) (path string, start, length int64) {
+	return c.files[split].Path, 0, c.files[split].Size
+}
 
 func (c *countedScan) NewReader() (source.Reader, error) {
 	return countedReader{c, vector.NewBatch(c.Memory, expr.Types(c.Output))}, nil
@@ -182,19 +187,17 @@ type countedReader struct {
 }
 
 func (r countedReader) Read(_ context.Context, split int, emit func(*vector.Batch) error) error {
-	for i := split * filesPerTask; i < min((split+1)*filesPerTask, len(r.files)); i++ {
-		for c, column := range r.Output {
-			value, _ := r.set.all.PartitionValue(r.files[i], r.Fields[expr.IndexOf(r.Columns, column.ID)])
-			r.batch.Columns[c].SetConstant(value, 1)
+	for c, column := range r.Output {
+		value, _ := r.set.all.PartitionValue(r.files[split], r.Fields[expr.IndexOf(r.Columns, column.ID)])
+		r.batch.Columns[c].SetConstant(value, 1)
+	}
+	for left := r.rows[split]; left > 0; left -= int64(r.batch.Len) {
+		r.batch.Len = int(min(left, int64(r.Settings.BatchRows)))
+		for _, column := range r.batch.Columns {
+			column.Repeat(r.batch.Len)
 		}
-		for left := r.rows[i]; left > 0; left -= int64(r.batch.Len) {
-			r.batch.Len = int(min(left, int64(r.Settings.BatchRows)))
-			for _, column := range r.batch.Columns {
-				column.Repeat(r.batch.Len)
-			}
-			if err := emit(r.batch); err != nil {
-				return err
-			}
+		if err := emit(r.batch); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -251,8 +251,8 @@ func (t *table) Scan(ctx context.Context, request source.Request) (source.Scan, 
 	request.Metrics.Add(metrics.BytesOnDisk, subset.Size())
 	request.PartitionFilters, request.RuntimeFilters = nil, onRows
 	scan, err := t.format.Scan(ctx, subset, request)
-	if t.tolerance != (tolerance{}) {
-		scan = tolerantScan{scan, t.tolerance}
+	if ofFiles, ok := scan.(source.FileScan); ok && t.tolerance != (tolerance{}) {
+		scan = tolerantScan{ofFiles, t.tolerance}
 	}
 	return scan, err
 }

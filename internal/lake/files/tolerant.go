@@ -41,12 +41,12 @@ func (t tolerance) readable(ctx context.Context, format Format, all []*File) ([]
 }
 
 type tolerantScan struct {
-	source.Scan
+	source.FileScan
 	tolerance
 }
 
 func (s tolerantScan) NewReader() (source.Reader, error) {
-	reader, err := s.Scan.NewReader()
+	reader, err := s.FileScan.NewReader()
 	return tolerantReader{reader, s.tolerance}, err
 }
 

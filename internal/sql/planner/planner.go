@@ -20,7 +20,7 @@ const mostTopRows = 1 << 18
 // been decorrelated.
 func Plan(ctx context.Context, plan logical.Plan, settings *conf.Settings) (_ physical.Plan, err error) {
 	defer sqlerr.Recover(&err)
-	plan = extractPython(plan)
+	plan = logical.Rewrite(extractPython(plan), drawOnce)
 	p := &planner{
 		settings: settings, futile: map[*physical.JoinKey]bool{}, heeded: map[*logical.Hint]bool{}, shared: map[any]*physical.Shared{},
 	}
@@ -202,7 +202,7 @@ func sortBy(input physical.Plan, keys []expr.SortKey, columns []*expr.Column) ph
 func (p *planner) reuse(name any, plan logical.Plan, node physical.Node) *physical.Reuse {
 	first := p.shared[name] == nil
 	if first {
-		input := p.exactly(plan)
+		input := p.exactly(logical.Rewrite(plan, drawOnce))
 		p.shared[name] = &physical.Shared{Node: *input.Base(), Input: input}
 	}
 	return &physical.Reuse{Node: node, Of: p.shared[name], Sources: p.shared[name].Columns, First: first}
